@@ -1,0 +1,82 @@
+#include "lib/base/memory.h"
+
+#include "lib/base/size.h"
+
+#include <stdlib.h>
+
+struct header {
+    _Alignas(max_align_t) struct memory *memory;
+    size_t size; /* With this header. */
+};
+
+static void refund_up_to(struct memory *memory, const struct memory *stop, size_t size) {
+    for (; memory != stop; memory = memory->parent)
+        atomic_fetch_sub_explicit(&memory->used, size, memory_order_relaxed);
+}
+
+static bool admit(struct memory *account, size_t size) {
+    if (account->fail_countdown > 0 && atomic_fetch_sub(&account->fail_countdown, 1) == 1)
+        return false;
+    size_t used = atomic_load_explicit(&account->used, memory_order_relaxed);
+    do {
+        if (account->limit && used + size > account->limit)
+            return false;
+    } while (!atomic_compare_exchange_weak(&account->used, &used, used + size));
+    return true;
+}
+
+static bool refuse(const struct memory *memory, size_t size, struct error *err) {
+    size_t needed = memory->used + size;
+    for (; memory; memory = memory->parent)
+        if (memory->limit && needed > memory->limit)
+            return fail(err, ERROR_TOO_LARGE, "needs at least %zu bytes of memory, and the memory limit leaves it %zu",
+                        needed, memory->limit);
+    return fail(err, ERROR_OUT_OF_MEMORY, "out of memory for now; try again");
+}
+
+bool memory_charge(struct memory *memory, size_t size, struct error *err) {
+    if (size > PTRDIFF_MAX / 2)
+        return fail(err, ERROR_TOO_LARGE, "needs more memory than can be addressed");
+    for (struct memory *account = memory; account; account = account->parent) {
+        if (!admit(account, size)) {
+            refund_up_to(memory, account, size);
+            return refuse(memory, size, err);
+        }
+    }
+    return true;
+}
+
+void memory_refund(struct memory *memory, size_t size) {
+    refund_up_to(memory, NULL, size);
+}
+
+void *memory_alloc(struct memory *memory, size_t size, struct error *err) {
+    return memory_resize(memory, NULL, size, err);
+}
+
+void *memory_resize(struct memory *memory, void *block, size_t size, struct error *err) {
+    struct header *header = block ? (struct header *)block - 1 : NULL;
+    size_t old_size = header ? header->size : 0;
+    size_t new_size = size_add(size, sizeof *header);
+    size_t growth = new_size - size_min(old_size, new_size);
+    if (!memory_charge(memory, growth, err))
+        return NULL;
+    header = realloc(header, new_size);
+    if (!header) {
+        memory_refund(memory, growth);
+        error_set(err, ERROR_OUT_OF_MEMORY, "the system refused %zu bytes of memory", new_size);
+        return NULL;
+    }
+    if (new_size < old_size)
+        memory_refund(memory, old_size - new_size);
+    *header = (struct header){memory, new_size};
+    return header + 1;
+}
+
+void memory_free(void *block) {
+    if (!block)
+        return;
+    struct header *header = (struct header *)block - 1;
+    memory_refund(header->memory, header->size);
+    free(header);
+}

@@ -1,0 +1,27 @@
+/* The one allocator: counted, thread-safe, and able to fail.
+ *
+ * Accounts form a tree. A block counts against its account and each ancestor, and any of their limits refuses it. */
+#pragma once
+
+#include "lib/base/error.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+struct memory {
+    struct memory *parent;
+    size_t limit; /* 0 for none. */
+    atomic_size_t used;
+    atomic_size_t fail_countdown; /* If N > 0, the Nth allocation from now is refused: how tests reach error paths. */
+};
+
+/* A refusal is ERROR_TOO_LARGE if `memory` alone would pass a limit, so that retrying cannot help, and otherwise
+ * ERROR_OUT_OF_MEMORY. */
+MUST_USE bool memory_charge(struct memory *memory, size_t size, struct error *err);
+void memory_refund(struct memory *memory, size_t size);
+
+MUST_USE void *memory_alloc(struct memory *memory, size_t size, struct error *err);
+
+/* `block` is NULL or from the same account. On failure it is untouched. */
+MUST_USE void *memory_resize(struct memory *memory, void *block, size_t size, struct error *err);
+void memory_free(void *block);

@@ -1,0 +1,65 @@
+/* Text to ids. A tokenizer is immutable and shared by all threads; an encoder holds one thread's work on one batch. */
+#pragma once
+
+#include "lib/base/hash.h"
+#include "lib/tokenizer/spec.h"
+#include "lib/unicode/cpu.h"
+
+struct tokenizer;
+struct encoder;
+
+/* The tokenizer lives in `arena`. Checks every id of the spec. */
+MUST_USE const struct tokenizer *tokenizer_build(const struct tokenizer_spec *spec, const struct cpu *cpu,
+                                                 struct arena *arena, struct error *err);
+
+/* A hash of the spec. */
+struct digest tokenizer_digest(const struct tokenizer *tokenizer);
+
+/* One more than the highest id, added tokens included. */
+size_t tokenizer_id_count(const struct tokenizer *tokenizer);
+
+/* A token as its file spells it; NULL data for an id that has none. Raw-byte pieces without `shown` are not UTF-8. */
+struct span tokenizer_token(const struct tokenizer *tokenizer, int64_t id);
+
+/* Whether the id is that of an added token marked special. */
+bool tokenizer_is_special(const struct tokenizer *tokenizer, int64_t id);
+
+/* One thread's word caches, made on first use. Start with `{.budget = account}`; threads share the account, whose limit
+ * bounds them all. Without room in it, tokenizing is only slower. */
+struct word_caches {
+    struct memory *budget;
+    struct word_cache *first;
+};
+
+void word_caches_release(struct word_caches *caches);
+
+enum offset_unit { OFFSET_CHAR, OFFSET_BYTE, OFFSET_UTF16 };
+
+struct encode_options {
+    bool split_special_tokens;
+    bool spans, words, texts; /* Which of `struct tokens` to fill besides the ids. */
+    bool openings;            /* With `spans`: a window may open at any token. */
+    enum offset_unit unit;
+    size_t enough; /* If not 0, a text's tokens past this many may be left out. Those given are exact. */
+};
+
+struct token_span {
+    int32_t start, end;
+};
+
+/* Parallel arrays, which grow in the encoder's arena. */
+struct tokens {
+    VECTOR(int32_t) ids;
+    VECTOR(struct token_span) spans;
+    VECTOR(int32_t) words;
+    VECTOR(struct span) texts;
+    /* The span that a token has when it opens a window. Stays empty if that is always the one in `spans`. */
+    VECTOR(struct token_span) openings;
+};
+
+/* The encoder lives in `arena`. `caches` is the calling thread's, or NULL. */
+MUST_USE struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct encode_options *options,
+                                      struct word_caches *caches, struct arena *arena, struct error *err);
+
+/* Appends the tokens of `text`, which is valid UTF-8 in an arena, with no template. Spans and words count from 0. */
+MUST_USE bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err);
