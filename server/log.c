@@ -1,0 +1,182 @@
+#include "server/log.h"
+
+#include "lib/base/utf8.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { VALUE_SIZE = 1024, LINE_SIZE = 4096, BUFFER_SIZE = 128 * 1024 };
+
+/* Callers fill one buffer while the writer empties the other. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    pthread_t writer;
+    bool running;
+    _Atomic enum log_format format;
+    size_t filling, size, dropped;
+} journal = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static char buffers[2][BUFFER_SIZE];
+
+static void write_all(const char *bytes, size_t size) {
+    while (size > 0) {
+        ssize_t written = write(STDERR_FILENO, bytes, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return;
+        bytes += written;
+        size -= (size_t)written;
+    }
+}
+
+static void *run_writer(void *unused) {
+    pthread_mutex_lock(&journal.lock);
+    while (journal.running || journal.size > 0) {
+        if (journal.size == 0) {
+            pthread_cond_wait(&journal.changed, &journal.lock);
+            continue;
+        }
+        struct span lines = {buffers[journal.filling], journal.size};
+        journal.filling ^= 1;
+        journal.size = 0;
+        pthread_mutex_unlock(&journal.lock);
+        write_all(lines.data, lines.size);
+        pthread_mutex_lock(&journal.lock);
+    }
+    pthread_mutex_unlock(&journal.lock);
+    return unused;
+}
+
+static void submit(const char *line, size_t size) {
+    pthread_mutex_lock(&journal.lock);
+    if (!journal.running) {
+        write_all(line, size);
+    } else if (size > BUFFER_SIZE - journal.size) {
+        journal.dropped++;
+    } else {
+        memcpy(buffers[journal.filling] + journal.size, line, size);
+        journal.size += size;
+        pthread_cond_signal(&journal.changed);
+    }
+    pthread_mutex_unlock(&journal.lock);
+}
+
+/* Cuts `text` to size, with '?' for control characters and for bytes that are not UTF-8. */
+static const char *printable(const char *text, char copy[VALUE_SIZE]) {
+    size_t size = strnlen(text, VALUE_SIZE - 1);
+    for (size_t i = 0; i < size; i++)
+        copy[i] = (char)((unsigned char)text[i] < ' ' || text[i] == 0x7F ? '?' : text[i]);
+    for (size_t at = 0; (at += utf8_valid_prefix((struct span){copy + at, size - at})) < size;)
+        copy[at] = '?';
+    copy[size] = '\0';
+    return copy;
+}
+
+static json_t *field_value(const struct log_field *field) {
+    char copy[VALUE_SIZE];
+    if (field->text)
+        return json_string(printable(field->text, copy));
+    json_int_t whole = (json_int_t)field->number;
+    return (double)whole == field->number ? json_integer(whole) : json_real(field->number);
+}
+
+static void format_time(char *text, size_t size) {
+    struct timespec now;
+    struct tm parts;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t length = strftime(text, size, "%FT%T", gmtime_r(&now.tv_sec, &parts));
+    snprintf(text + length, size - length, ".%03dZ", (int)(now.tv_nsec / 1000000));
+}
+
+/* In either format, jansson quotes the fields. A line that is too long gives LINE_SIZE or more, and a failure 0. */
+static size_t format_line(char line[LINE_SIZE], const char *level, const char *message, const struct log_field *fields,
+                          size_t count) {
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9);
+    char time[32];
+    char copy[VALUE_SIZE];
+    format_time(time, sizeof time);
+    if (journal.format == LOG_JSON) {
+        json_t *object = json_pack("{ss ss ss}", "time", time, "level", level, "message", printable(message, copy));
+        for (size_t i = 0; i < count; i++)
+            json_object_set_new(object, fields[i].name, field_value(&fields[i]));
+        size_t size = json_dumpb(object, line, LINE_SIZE, flags);
+        json_decref(object);
+        return size;
+    }
+    size_t size = (size_t)snprintf(line, LINE_SIZE, "%s %s %s", time, level, printable(message, copy));
+    for (size_t i = 0; i < count && size < LINE_SIZE; i++) {
+        json_t *value = field_value(&fields[i]);
+        size += (size_t)snprintf(line + size, LINE_SIZE - size, " %s=", fields[i].name);
+        if (size < LINE_SIZE)
+            size += json_dumpb(value, line + size, LINE_SIZE - size, flags);
+        json_decref(value);
+    }
+    return size;
+}
+
+static void emit(const char *level, const char *message, const struct log_field *fields, size_t count) {
+    char line[LINE_SIZE];
+    size_t size = format_line(line, level, message, fields, count);
+    if (size == 0 || size >= LINE_SIZE) {
+        pthread_mutex_lock(&journal.lock);
+        journal.dropped++;
+        pthread_mutex_unlock(&journal.lock);
+        return;
+    }
+    line[size] = '\n';
+    submit(line, size + 1);
+}
+
+#define DEFINE_LEVEL(level)                                                                                            \
+    void log_##level(const char *format, ...) {                                                                        \
+        char message[VALUE_SIZE];                                                                                      \
+        va_list arguments;                                                                                             \
+        va_start(arguments, format);                                                                                   \
+        vsnprintf(message, sizeof message, format, arguments);                                                         \
+        va_end(arguments);                                                                                             \
+        emit(#level, message, NULL, 0);                                                                                \
+    }
+
+DEFINE_LEVEL(info)
+DEFINE_LEVEL(warning)
+DEFINE_LEVEL(error)
+
+void log_fields(const char *message, const struct log_field *fields, size_t count) {
+    emit("info", message, fields, count);
+}
+
+bool log_start(enum log_format format, struct error *err) {
+    pthread_mutex_lock(&journal.lock);
+    journal.format = format;
+    int failure = pthread_create(&journal.writer, NULL, run_writer, NULL);
+    journal.running = !failure;
+    pthread_mutex_unlock(&journal.lock);
+    return !failure || fail(err, ERROR_SYSTEM, "cannot start the log's thread: %s", strerror(failure));
+}
+
+void log_stop(void) {
+    pthread_mutex_lock(&journal.lock);
+    bool was_running = journal.running;
+    journal.running = false;
+    pthread_cond_signal(&journal.changed);
+    pthread_mutex_unlock(&journal.lock);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 1; /* A reader that has stalled must not keep the process alive. */
+    if (was_running)
+        pthread_timedjoin_np(journal.writer, NULL, &deadline);
+}
+
+size_t log_dropped_lines(void) {
+    pthread_mutex_lock(&journal.lock);
+    size_t dropped = journal.dropped;
+    pthread_mutex_unlock(&journal.lock);
+    return dropped;
+}
