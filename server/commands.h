@@ -1,0 +1,16 @@
+/* The commands of the `tokserve` binary.
+ *
+ * `arguments` follow the command's name and end in NULL. `arena` lasts as long as the command and has no limit. On
+ * failure `main` prints the error and exits with 1, or with 2 for ERROR_BAD_REQUEST. SIGPIPE is ignored, and jansson
+ * is seeded. */
+#pragma once
+
+#include "lib/base/arena.h"
+
+#define TOKSERVE_VERSION "0.1.0"
+
+MUST_USE bool serve_command(char **arguments, struct arena *arena, struct error *err);
+MUST_USE bool run_command(char **arguments, struct arena *arena, struct error *err);
+MUST_USE bool check_command(char **arguments, struct arena *arena, struct error *err);
+MUST_USE bool adapt_command(char **arguments, struct arena *arena, struct error *err);
+MUST_USE bool probe_command(char **arguments, struct arena *arena, struct error *err);
