@@ -9,6 +9,11 @@
 
 enum { BLOCK_SIZE = 64 };
 
+/* The mask of a block's first `count` bytes. */
+static inline uint64_t first_bits(size_t count) {
+    return count < BLOCK_SIZE ? (1ULL << count) - 1 : ~0ULL;
+}
+
 /* Any set of ASCII bytes, with all of the other bytes or none. All zeros is the empty set. */
 struct byte_set {
     uint8_t rows[16]; /* Bit h of rows[l] stands for the byte h << 4 | l. */

@@ -1,0 +1,41 @@
+#include "lib/unicode/cpu.h"
+
+#include "lib/unicode/cpu_variants.h"
+
+/* The fastest first. */
+static const struct cpu *const CPUS[] = {
+#if defined(__x86_64__)
+    &CPU_AVX2,
+#elif defined(__aarch64__)
+    &CPU_NEON,
+#endif
+    &CPU_PORTABLE,
+};
+
+void byte_set_add(struct byte_set *set, uint8_t first, uint8_t last) {
+    for (unsigned byte = first; byte <= last && byte < 0x80; byte++) {
+        set->rows[byte & 15] |= (uint8_t)(1U << (byte >> 4));
+        set->members[byte] = 1;
+    }
+    if (last >= 0x80) {
+        set->non_ascii = true;
+        memset(set->members + 0x80, 1, 0x80);
+    }
+}
+
+const struct cpu *cpu_at(size_t index) {
+    for (size_t i = 0; i < COUNT_OF(CPUS); i++)
+        if (CPUS[i]->available() && index-- == 0)
+            return CPUS[i];
+    return NULL;
+}
+
+const struct cpu *cpu_select(const char *name, struct error *err) {
+    const struct cpu *cpu;
+    for (size_t i = 0; (cpu = cpu_at(i)); i++)
+        if (!name || strcmp(cpu->name, name) == 0)
+            return cpu;
+    error_set(err, ERROR_INVALID_PARAMETER, "this machine has no CPU variant \"%s\"; use %s%s", name, cpu_at(0)->name,
+              cpu_at(1) ? " or portable" : "");
+    return NULL;
+}
