@@ -14,6 +14,7 @@ struct registry_options {
     const char *config;
     const char *cpu;
     bool no_planner;
+    const char *only; /* If not NULL, the other pipelines are left out. */
 };
 
 /* The rows of a command's flag table that fill `options`. */

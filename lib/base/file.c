@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,4 +66,19 @@ bool file_read(struct file_log *log, struct arena *arena, const char *path, stru
     if (!file_read_optional(log, arena, path, content, err))
         return false;
     return content->data || fail(err, ERROR_NOT_FOUND, "%s: no such file", path);
+}
+
+bool file_replace(const char *path, struct span content, struct error *err) {
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%016" PRIx64 ".incomplete", path, random_seed());
+    FILE *file = fopen(draft, "wxe");
+    if (!file)
+        return fail(err, ERROR_SYSTEM, "%s: %s", path, strerror(errno));
+    bool written = (content.size == 0 || fwrite(content.data, content.size, 1, file) == 1) && fflush(file) == 0 &&
+                   fsync(fileno(file)) == 0;
+    if (fclose(file) == 0 && written && rename(draft, path) == 0)
+        return true;
+    error_set(err, ERROR_SYSTEM, "%s: %s", path, strerror(errno));
+    unlink(draft);
+    return false;
 }

@@ -1,4 +1,4 @@
-/* Reads whole files, and keeps a record of them for descriptions and reloads. */
+/* Reads and writes whole files, and keeps a record of those read for descriptions and reloads. */
 #pragma once
 
 #include "lib/base/hash.h"
@@ -30,6 +30,9 @@ MUST_USE bool file_read(struct file_log *log, struct arena *arena, const char *p
 /* The same, but an absent file gives NULL in `content->data`. */
 MUST_USE bool file_read_optional(struct file_log *log, struct arena *arena, const char *path, struct span *content,
                                  struct error *err);
+
+/* Writes a file, or replaces one, so that a reader or a crash finds either all of it or none. */
+MUST_USE bool file_replace(const char *path, struct span content, struct error *err);
 
 static inline struct span without_bom(struct span text) {
     return span_starts_with(text, SPAN("\xEF\xBB\xBF")) ? span_slice(text, 3, text.size) : text;
