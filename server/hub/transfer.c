@@ -43,7 +43,7 @@ struct hub_client {
     time_t last_progress;
 };
 
-enum outcome { DONE, REDIRECTED, TRY_AGAIN, FAILED };
+enum outcome { DONE, REDIRECTED, WORTH_RETRYING, FAILED };
 
 static bool load_libcurl(struct hub_client *client, struct error *err) {
     void *library = dlopen("libcurl.so.4", RTLD_NOW);
@@ -127,7 +127,7 @@ static enum outcome judge_status(const struct hub_client *client, long status, s
         error_set(err, ERROR_NOT_FOUND, "the hub answered 404: check the id and the revision");
     else
         error_set(err, ERROR_SYSTEM, "the hub answered %ld", status);
-    return status == 408 || status == 429 || status >= 500 ? TRY_AGAIN : FAILED;
+    return status == 408 || status == 429 || status >= 500 ? WORTH_RETRYING : FAILED;
 }
 
 static enum outcome request_once(struct hub_client *client, const char *url, struct error *err) {
@@ -145,7 +145,7 @@ static enum outcome request_once(struct hub_client *client, const char *url, str
         error_set(err, ERROR_SYSTEM, "%s", client->detail[0] ? client->detail : client->easy_strerror(code));
         bool lasting =
             code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT || code == CURLE_PEER_FAILED_VERIFICATION;
-        return lasting ? FAILED : TRY_AGAIN;
+        return lasting ? FAILED : WORTH_RETRYING;
     }
     long status = 0;
     client->easy_getinfo(client->handle, CURLINFO_RESPONSE_CODE, &status);
@@ -158,7 +158,7 @@ static enum outcome follow_redirects(struct hub_client *client, const char *url,
         enum outcome outcome = request_once(client, url, err);
         if (outcome == DONE && client->size != SIZE_MAX && client->body.count != client->size) {
             error_set(err, ERROR_SYSTEM, "got %zu bytes of %zu", client->body.count, client->size);
-            return TRY_AGAIN;
+            return WORTH_RETRYING;
         }
         if (outcome != REDIRECTED)
             return outcome;
@@ -174,7 +174,8 @@ static unsigned retry_delay_ms(const struct hub_client *client, int attempt) {
     const char *asked = header(client, "Retry-After");
     char *end = NULL;
     size_t seconds = asked ? strtoul(asked, &end, 10) : 0;
-    return end != asked ? (unsigned)size_min(size_mul(seconds, 1000), MAX_DELAY_MS) : FIRST_DELAY_MS << (attempt - 1);
+    return end != asked ? (unsigned)size_min(size_mul(seconds, 1000), MAX_DELAY_MS)
+                        : (unsigned)FIRST_DELAY_MS << (attempt - 1);
 }
 
 static bool request(struct hub_client *client, const char *path, bool head, size_t size, struct error *err) {
@@ -186,7 +187,7 @@ static bool request(struct hub_client *client, const char *path, bool head, size
     client->easy_setopt(client->handle, head ? CURLOPT_NOBODY : CURLOPT_HTTPGET, 1L);
     for (int attempt = 1;; attempt++) {
         enum outcome outcome = follow_redirects(client, url, head, err);
-        if (outcome != TRY_AGAIN || attempt == MAX_ATTEMPTS)
+        if (outcome != WORTH_RETRYING || attempt == MAX_ATTEMPTS)
             return outcome == DONE || fail_in(err, "%s", url);
         unsigned delay = retry_delay_ms(client, attempt);
         log_warning("%s: %s; trying again in %.2g s", url, err->message, delay / 1e3);
