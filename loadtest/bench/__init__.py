@@ -1,0 +1,1 @@
+"""tokserve beside its peers. docs/performance.md has the method."""

@@ -1,0 +1,1 @@
+"""The rival services. Each is told its job at start, and so spends no time on a request's parameters."""
