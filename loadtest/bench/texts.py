@@ -121,6 +121,7 @@ def _generated(line: Callable[[random.Random, Sequence[str]], str]) -> Callable[
 _TEXTS: dict[str, Callable[[Path], Iterable[str]]] = {
     "english": _english,
     "sentences": _sentences,
+    "passages": lambda data: joined(text(data, "sentences"), PARAGRAPH_BYTES),
     "documents": lambda data: joined(text(data, "english"), 4600, "\n"),
     "chinese": lambda data: _field(data / "chinese", "*.jsonl", "context"),
     "languages": lambda data: itertools.chain.from_iterable(_languages(data)),

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROWS_PER_CALL = 32, WORD_CACHE_BUDGET = 64 << 20 };
+enum { ROWS_PER_CALL = 32, WORD_CACHE_BUDGET = 256 << 20 };
 
 static const char USAGE[] =
     "usage: bench-encode [--offsets] [--ids FILE] [--rounds N] MODEL ROWS\n"

@@ -1,6 +1,7 @@
 """Starts the Triton server inside nvidia-pytriton on a model repository, without that package's proxy in between."""
 
 import contextlib
+import os
 import shutil
 import socket
 import sys
@@ -14,14 +15,15 @@ from loadtest.bench.wire import PIPELINE
 from loadtest.harness.server import HOST, Server, serve
 
 PYTHON_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
-PACKAGES = environment_python("bench-triton").parents[1] / f"lib/python{PYTHON_VERSION}/site-packages"
-TRITON = PACKAGES / "pytriton/tritonserver"
+ENVIRONMENT = environment_python("bench-triton").parents[1]
+TRITON = ENVIRONMENT / f"lib/python{PYTHON_VERSION}/site-packages/pytriton/tritonserver"
 SHAPES = {"lengths": [-1], "offset_mapping": [-1, -1, 2]}
 
 
 def _write_model(folder: Path, job: Job) -> None:
     (folder / "1").mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("triton_model.py"), folder / "1/model.py")
+    (folder / "1/loadtest").symlink_to(Path("loadtest").resolve())  # The backend ignores PYTHONPATH.
     lines = [
         'backend: "python"',
         "instance_group { kind: KIND_CPU }",
@@ -66,7 +68,7 @@ def triton(job: Job) -> Iterator[Server]:
             "--allow-metrics=false",
             "--disable-auto-complete-config",
         ]
-        env = {**ONE_THREAD, "PYTHONPATH": f"{PACKAGES}:{Path.cwd()}", "BENCH_JOB": job.argument()}
+        env = {**ONE_THREAD, "PATH": f"{ENVIRONMENT / 'bin'}:{os.environ['PATH']}", "BENCH_JOB": job.argument()}
         try:
             with serve(command, env=env, ready_path="/v2/health/ready") as server:
                 yield server
