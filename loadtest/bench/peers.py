@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -208,7 +208,7 @@ def _iree_offsets(model: Path) -> Call:
     return Call(lambda texts: list(map(encode, texts)), _from_encodings)
 
 
-def _sentencepiece(model: Path, return_type: str) -> Callable[[list[str]], Any]:
+def _sentencepiece(model: Path, return_type: Literal["numpy", "offset_mapping"]) -> Callable[[list[str]], Any]:
     from sentencepiece import SentencePieceProcessor
 
     encode = SentencePieceProcessor(model_file=str(model)).encode

@@ -49,6 +49,12 @@ def joined(rows: Iterable[str], size: int, separator: str = " ") -> Iterator[str
             parts, total = [], 0
 
 
+def _shuffled(rows: Iterable[str]) -> list[str]:
+    distinct = list(dict.fromkeys(rows))
+    random.Random(0).shuffle(distinct)
+    return distinct
+
+
 def _lines(path: Path) -> list[str]:
     return [line for line in path.read_bytes().decode().split("\n") if line]
 
@@ -68,7 +74,7 @@ def _english(data: Path) -> Iterable[str]:
 def _sentences(data: Path) -> Iterable[str]:
     sentences = (part for row in _english(data) for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])", row))
     questions = itertools.chain.from_iterable(_field(data / "english", "*.jsonl", "questions"))
-    return (row for row in itertools.chain(sentences, questions) if 20 <= len(row) <= 400)
+    return (row for row in itertools.chain(sentences, questions) if 20 <= len(row) <= 300)
 
 
 def _languages(data: Path) -> list[list[str]]:
@@ -121,8 +127,8 @@ def _generated(line: Callable[[random.Random, Sequence[str]], str]) -> Callable[
 _TEXTS: dict[str, Callable[[Path], Iterable[str]]] = {
     "english": _english,
     "sentences": _sentences,
-    "passages": lambda data: joined(text(data, "sentences"), PARAGRAPH_BYTES),
-    "documents": lambda data: joined(text(data, "english"), 4600, "\n"),
+    "passages": lambda data: joined(_shuffled(_sentences(data)), PARAGRAPH_BYTES),
+    "documents": lambda data: joined(_shuffled(_english(data)), 4600, "\n"),
     "chinese": lambda data: _field(data / "chinese", "*.jsonl", "context"),
     "languages": lambda data: itertools.chain.from_iterable(_languages(data)),
     "language-paragraphs": lambda data: (row for lines in _languages(data) for row in joined(lines, PARAGRAPH_BYTES)),
@@ -136,8 +142,7 @@ _TEXTS: dict[str, Callable[[Path], Iterable[str]]] = {
 
 @functools.cache
 def text(data: Path, name: str) -> list[str]:
-    rows = list(dict.fromkeys(_TEXTS[name](data)))
+    rows = _shuffled(_TEXTS[name](data))
     if not rows:
         raise FileNotFoundError(f"no {name} text: is {data} the corpus folder?")
-    random.Random(0).shuffle(rows)
     return rows
