@@ -1,0 +1,126 @@
+"""Every code point through each stage that depends on Unicode's tables."""
+
+from functools import partial
+
+from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, pre_tokenizers
+
+from .. import corpora
+from ..components import KNOWN_PATTERNS, charsmap
+from ..references.huggingface import HuggingFace
+from ..references.sentencepiece import SentencePiece
+from ..references.tiktoken import Tiktoken
+from ..traffic import compare_plain
+
+ROW_CODE_POINTS = 32
+# Planes 4 to 13 are unassigned and 15 and 16 are private, so their code points need no elaborate context.
+ASSIGNED_PLANES = (0, 1, 2, 3, 14)
+# In a context, @ stands for the code point.
+ALONE = "@"
+AMONG_MARKS = "a\u0345@\u0334 a@"
+AMONG_CLASSES = "a@A!@!1@ "
+
+NORMALIZERS = {
+    "NFC": (normalizers.NFC, AMONG_MARKS),
+    "NFD": (normalizers.NFD, AMONG_MARKS),
+    "NFKC": (normalizers.NFKC, "a@"),
+    "NFKD": (normalizers.NFKD, "a@"),
+    "Lowercase": (normalizers.Lowercase, ALONE),
+    "StripAccents": (normalizers.StripAccents, ALONE),
+    "Nmt": (normalizers.Nmt, ALONE),
+    "BertNormalizer": (normalizers.BertNormalizer, "a@"),
+    "BertNormalizer cased": (partial(normalizers.BertNormalizer, lowercase=False), "a@"),
+}
+CLASSES = (r"\w", r"\d|\s", r"\p{L}", r"\p{N}|\p{M}", r"\p{P}", r"\p{S}|\p{Z}", r"\p{Lu}|\p{Lo}", r"\p{Han}")
+PRE_TOKENIZERS = {
+    "BertPreTokenizer": (pre_tokenizers.BertPreTokenizer, "a@"),
+    "Whitespace": (pre_tokenizers.Whitespace, "a@"),
+    "WhitespaceSplit": (pre_tokenizers.WhitespaceSplit, "a@"),
+    "Punctuation": (pre_tokenizers.Punctuation, "a@"),
+    "Digits": (pre_tokenizers.Digits, "a@"),
+    "UnicodeScripts": (pre_tokenizers.UnicodeScripts, "a@a中@!@"),
+    "ByteLevel": (pre_tokenizers.ByteLevel, AMONG_CLASSES),
+    **{
+        name: (partial(pre_tokenizers.Split, Regex(text), "isolated"), AMONG_CLASSES)
+        for name, text in KNOWN_PATTERNS.items()
+    },
+    **{text: (partial(pre_tokenizers.Split, Regex(text), "removed"), ALONE) for text in CLASSES},
+}
+
+
+def jobs(settings):
+    return {
+        **{name: partial(check_normalizer, *stage) for name, stage in NORMALIZERS.items()},
+        **{f"split {name}": partial(check_pre_tokenizer, *stage) for name, stage in PRE_TOKENIZERS.items()},
+        "Precompiled": check_charsmap,
+        "Strip": check_strip,
+        "added tokens": check_added_tokens,
+        "t5/spiece.model": partial(check_file, SentencePiece, "t5/spiece.model", "a@"),
+        "tiktoken/o200k_base.tiktoken": partial(check_file, Tiktoken, "tiktoken/o200k_base.tiktoken", "a@!@"),
+    }
+
+
+def spelling_tokenizer(normalizer):
+    """Gives a token for each byte of the normalized text."""
+    tokenizer = Tokenizer(models.BPE({f"<0x{byte:02X}>": byte for byte in range(256)}, [], byte_fallback=True))
+    tokenizer.normalizer = normalizer
+    return tokenizer
+
+
+def word_tokenizer():
+    """Gives a token for each word."""
+    return Tokenizer(models.WordLevel({"unknown": 0}, "unknown"))
+
+
+def check_normalizer(make, context, job):
+    texts = rows(job, context)
+    if make in (normalizers.NFC, normalizers.NFKC):
+        texts += [normalizers.NFD().normalize_str(text) for text in rows(job, ALONE, (0, 1, 2))]
+    check(job, spelling_tokenizer(make()), texts)
+
+
+def check_charsmap(job):
+    """The map replaces a whole grapheme cluster that is short and starts with ª, which shows where clusters end."""
+    check(job, spelling_tokenizer(normalizers.Precompiled(charsmap(job.settings.data))), rows(job, "ª@ @ª "))
+
+
+def check_pre_tokenizer(make, context, job):
+    tokenizer = word_tokenizer()
+    tokenizer.pre_tokenizer = make()
+    check(job, tokenizer, rows(job, context))
+
+
+def check_strip(job):
+    tokenizer = word_tokenizer()
+    tokenizer.normalizer = normalizers.Strip()
+    tokenizer.add_special_tokens(["<x>"])
+    check(job, tokenizer, rows(job, "<x>@"))
+
+
+def check_added_tokens(job):
+    tokenizer = word_tokenizer()
+    tokenizer.add_tokens([AddedToken("zq", single_word=True), AddedToken("<x>", lstrip=True, rstrip=True)])
+    check(job, tokenizer, rows(job, "<x>@zq "))
+
+
+def check(job, tokenizer, texts):
+    path = job.folder / "tokenizer.json"
+    tokenizer.save(str(path))
+    with job.serve(path) as session:
+        compare_plain(session, HuggingFace(tokenizer), texts, 500)
+
+
+def check_file(reference_class, name, context, job):
+    path = job.settings.data / "tokenizers" / name
+    with job.serve(path) as session:
+        compare_plain(session, reference_class(path), rows(job, context), 500)
+
+
+def rows(job, context, planes=range(17)):
+    codes = [code for plane in planes for code in range(plane << 16, plane + 1 << 16) if not 0xD800 <= code < 0xE000]
+    groups = list(corpora.batches(codes, ROW_CODE_POINTS))
+    if job.settings.sample:
+        groups = [group for group in groups if job.random.random() < (0.1 if group[0] < 0x20000 else 0.005)]
+    return [
+        "".join((context if code >> 16 in ASSIGNED_PLANES else "a@").replace("@", chr(code)) for code in group)
+        for group in groups
+    ]
