@@ -45,7 +45,7 @@ CASES = [
     PLAIN,
     Case("1 row", rows=1, transports=_HTTP),
     Case("2,048 rows", rows=2048, transports=_HTTP),
-    Case("one 10 MB text", rows=WHOLE_TEXT, every_family_and_transport=True),
+    Case("one 10 MB text", "english", rows=WHOLE_TEXT, every_family_and_transport=True),
     *(Case(f"text: {name}", text=name) for name in _TEXTS),
     Case("no padding", parameters={"padding": False}, transports=_JSON),
     Case("padding to max_length", parameters=_cut(256, padding="max_length")),

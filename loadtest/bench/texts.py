@@ -74,7 +74,7 @@ def _english(data: Path) -> Iterable[str]:
 def _sentences(data: Path) -> Iterable[str]:
     sentences = (part for row in _english(data) for part in re.split(r"(?<=[.!?])\s+(?=[A-Z])", row))
     questions = itertools.chain.from_iterable(_field(data / "english", "*.jsonl", "questions"))
-    return (row for row in itertools.chain(sentences, questions) if 20 <= len(row) <= 300)
+    return (row for row in itertools.chain(sentences, questions) if 20 <= len(row) <= 250)
 
 
 def _languages(data: Path) -> list[list[str]]:
