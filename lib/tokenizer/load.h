@@ -32,10 +32,8 @@ struct loaded_tokenizer {
     int32_t pad_type_id;
     bool has_token_type_ids;   /* Whether the model takes them. */
     bool split_special_tokens; /* The default. */
-    /* sentence-transformers cuts long text, where we refuse it unless asked. This says that the folder is one of its.
-     */
-    bool sentence_transformers;
-    struct digest digest; /* Of all that decides results. */
+    bool ends_once;            /* ByT5: a template token is left out after a text that ends with it. */
+    struct digest digest;      /* Of all that decides results. */
 };
 
 /* `source` is a folder, a file or a built-in name. `options` and `log` may be NULL. The result lives in `arena`, and

@@ -1,0 +1,96 @@
+#include "lib/tokenizer/decoder/step.h"
+
+struct decoder {
+    const struct cpu *cpu;
+    struct digest digest;
+    size_t count;
+    struct decoder_step steps[];
+};
+
+static decoder_function *const STEPS[] = {
+    [DECODER_JOIN] = decode_join,
+    [DECODER_WORDPIECE] = decode_wordpiece,
+    [DECODER_BPE] = decode_bpe,
+    [DECODER_CTC] = decode_ctc,
+    [DECODER_METASPACE] = decode_metaspace,
+    [DECODER_STRIP] = decode_strip,
+    [DECODER_NORMALIZE] = decode_normalize,
+    [DECODER_CLEAN_UP] = decode_clean_up,
+    [DECODER_BYTE_LEVEL] = decode_byte_level,
+    [DECODER_BYTE_FALLBACK] = decode_byte_fallback,
+    [DECODER_RAW_BYTES] = decode_raw_bytes,
+    [DECODER_BYT5] = decode_byt5,
+    [DECODER_SENTENCEPIECE] = decode_sentencepiece,
+};
+
+static void digest_spec(struct digest *digest, const struct decoder_spec *spec) {
+    const struct normalizer_spec *normalizer = &spec->normalizer;
+    const struct span texts[] = {spec->text, spec->delimiter, normalizer->pattern.text, normalizer->content,
+                                 normalizer->charsmap};
+    const uint64_t numbers[] = {spec->kind,  spec->cleanup, spec->byte_fallback,       (uint32_t)spec->unknown_id,
+                                spec->start, spec->stop,    normalizer->pattern.syntax};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        digest_add(digest, texts[i]);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        digest_add_number(digest, numbers[i]);
+}
+
+static bool build_step(struct decoder_step *step, const struct decoder_spec *spec, struct arena *arena,
+                       struct error *err) {
+    *step = (struct decoder_step){.spec = *spec};
+    step->spec.normalizer = (struct normalizer_spec){0};
+    return (step->spec.text.data = arena_copy(arena, spec->text, err)) &&
+           (step->spec.delimiter.data = arena_copy(arena, spec->delimiter, err)) &&
+           (spec->kind != DECODER_NORMALIZE || (step->normalizer = normalizer_build(&spec->normalizer, arena, err)));
+}
+
+const struct decoder *decoder_build(const struct decoder_spec *specs, size_t count, const struct cpu *cpu,
+                                    struct arena *arena, struct error *err) {
+    struct decoder *decoder = arena_alloc(arena, 1, sizeof *decoder + count * sizeof *decoder->steps, err);
+    if (!decoder)
+        return NULL;
+    *decoder = (struct decoder){.cpu = cpu, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        if (!build_step(&decoder->steps[i], &specs[i], arena, err)) {
+            error_prefix(err, "decoder");
+            return NULL;
+        }
+        digest_spec(&decoder->digest, &specs[i]);
+    }
+    return decoder;
+}
+
+struct digest decoder_digest(const struct decoder *decoder) {
+    return decoder->digest;
+}
+
+static bool look_up_tokens(struct decoding *decoding, bool skip_special_tokens) {
+    decoding->tokens = arena_alloc(decoding->arena, decoding->id_count + 1, sizeof *decoding->tokens, decoding->err);
+    if (!decoding->tokens)
+        return false;
+    for (size_t i = 0; i < decoding->id_count; i++) {
+        int32_t id = decoding->ids[i];
+        struct span token = tokenizer_token(decoding->tokenizer, id);
+        if (!token.data)
+            return fail(decoding->err, ERROR_INVALID_INPUT, "position %zu: no token has the id %d", i, id);
+        if (!skip_special_tokens || !tokenizer_is_special(decoding->tokenizer, id))
+            decoding->tokens[decoding->count++] = token;
+    }
+    return true;
+}
+
+bool decoder_run(const struct decoder *decoder, const struct tokenizer *tokenizer, const int32_t *ids, size_t count,
+                 bool skip_special_tokens, struct arena *arena, struct span *text, struct error *err) {
+    struct arena scratch = {.memory = arena->memory};
+    struct decoding decoding = {&scratch, err, decoder->cpu, tokenizer, ids, count};
+    bool ok = look_up_tokens(&decoding, skip_special_tokens);
+    for (size_t i = 0; ok && i < decoder->count; i++)
+        ok = STEPS[decoder->steps[i].spec.kind](&decoder->steps[i], &decoding);
+    ok = ok && join_tokens(&decoding, SPAN(""));
+    if (ok) {
+        *text = (struct span){arena_copy(arena, decoding.tokens[0], err), decoding.tokens[0].size};
+        ok = text->data != NULL;
+    }
+    arena_release(&scratch);
+    return ok;
+}

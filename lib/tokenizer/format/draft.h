@@ -1,0 +1,68 @@
+/* A tokenizer while it is being read: what every format fills, and the helpers that they share.
+ * All of it lies in an arena that ends with the load. Helpers that can fail report through `err`. */
+#pragma once
+
+#include "lib/tokenizer/decoder/decoder.h"
+#include "lib/tokenizer/load.h"
+#include "lib/vocab/table.h"
+
+enum override {
+    OVERRIDE_LOWER_CASE,
+    OVERRIDE_STRIP_ACCENTS,
+    OVERRIDE_PREFIX_SPACE,
+    OVERRIDE_SENTENCE_TRANSFORMERS,
+    OVERRIDE_COUNT
+};
+
+/* The keys of `options`: those of `enum override`, model_max_length and NULL. */
+extern const char *const OPTION_NAMES[];
+
+struct draft {
+    struct arena *arena;
+    struct error *err;
+    struct file_log *log;
+    const struct load_options *options;
+    bool overridden[OVERRIDE_COUNT]; /* Whether the option had something to act on. */
+    struct side_files *side;         /* NULL for the formats that stand alone. */
+
+    struct tokenizer_spec spec;
+    struct string_table piece_ids;     /* By the text that the model matches. */
+    struct string_table added_indexes; /* Into `spec.added_tokens`. */
+    int32_t next_added_id;
+    VECTOR(struct decoder_spec) decoders;
+    struct loaded_tokenizer result; /* All but the tokenizer, the decoder, the pad id and the digest. */
+};
+
+#define draft_push(draft, vector, ...) vector_push((draft)->arena, vector, (draft)->err, __VA_ARGS__)
+
+/* `return fail_in_file(draft, path);` blames the failed call on a file. */
+#define fail_in_file(draft, path) (draft_blame(draft, path), false)
+void draft_blame(struct draft *draft, const char *path);
+
+/* The user's value for an option that the caller is about to act on, or else `value`. */
+bool draft_override(struct draft *draft, enum override option, bool value);
+
+/* A JSON object. `flags` are jansson's. With `optional`, a missing file gives NULL. */
+MUST_USE bool draft_read_json(struct draft *draft, const char *path, bool optional, size_t flags, json_t **document);
+
+/* UTF-8 text, less its BOM and any white space at its end. Take it apart with `next_line`. */
+MUST_USE bool draft_read_lines(struct draft *draft, const char *path, struct span *text);
+
+/* Cuts a line off `text`, and drops its LF or CRLF. False at the end. */
+bool next_line(struct span *text, struct span *line);
+
+MUST_USE bool draft_reserve_pieces(struct draft *draft, size_t count);
+MUST_USE bool draft_add_piece(struct draft *draft, struct piece piece);
+
+/* Adds the pieces of an object from text to id. */
+MUST_USE bool draft_add_vocabulary(struct draft *draft, json_t *vocabulary);
+
+/* The id of an added token or of a piece, or NO_ID. */
+int32_t draft_find(const struct draft *draft, struct span text);
+
+/* Adds a token, or changes the flags of one with the same text. One with NO_ID is numbered as the reference does it:
+ * as the piece with its text, else next after the vocabulary. */
+MUST_USE bool draft_add_token(struct draft *draft, struct added_token token);
+
+/* Reads a string, or an object with `content` and flags. `token` holds the defaults. */
+MUST_USE bool draft_parse_token(struct draft *draft, const json_t *value, struct added_token *token);

@@ -1,0 +1,22 @@
+/* What transformers assumes about a model when its files do not say. */
+#pragma once
+
+#include "lib/tokenizer/load.h"
+
+/* How to build the tokenizer from the older files, where there is no tokenizer.json. */
+enum recipe { RECIPE_NONE, RECIPE_BERT, RECIPE_MPNET, RECIPE_GPT2, RECIPE_ROBERTA };
+
+struct family {
+    const char *classes;     /* Names between spaces, less "Tokenizer" and "Fast". */
+    const char *model_types; /* Likewise. */
+    enum recipe recipe;
+    const char *tokens[ROLE_COUNT];
+    bool takes_token_types, pads_left;
+};
+
+/* These give NULL for a name that has no defaults. */
+const struct family *family_of_class(struct span tokenizer_class);
+const struct family *family_of_model_type(struct span model_type);
+
+/* Whether transformers tokenizes with code of its own for this class or model type, which no file describes. */
+bool family_is_python_only(const struct family *family);

@@ -1,0 +1,159 @@
+/* tokenizer.json's `model`. */
+#include "lib/base/utf8.h"
+#include "lib/tokenizer/format/json_component.h"
+#include "lib/tokenizer/format/json_score.h"
+#include "lib/tokenizer/format/merges.h"
+#include "lib/unicode/byte_alphabet.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const double UNKNOWN_PENALTY = 10;
+
+static bool read_vocabulary(struct draft *draft, const json_t *model) {
+    return draft_add_vocabulary(draft, json_object_get(model, "vocab")) || fail_in(draft->err, "vocab");
+}
+
+/* Whether every text can be spelled without the unknown token. */
+static bool covers_all_bytes(const struct draft *draft) {
+    const struct tokenizer_spec *spec = &draft->spec;
+    bool byte_level = false, complete_alphabet = true, complete_fallback = spec->model.byte_fallback;
+    for (size_t i = 0; i < spec->pretokenizers.count; i++)
+        byte_level |= spec->pretokenizers.data[i].kind == PRETOKENIZER_BYTE_LEVEL;
+    for (int byte = 0; byte <= UINT8_MAX; byte++) {
+        char letter[UTF8_MAX];
+        struct span text = {letter, utf8_encode(byte_to_alphabet((uint8_t)byte), letter)};
+        complete_alphabet &= string_table_find(&draft->piece_ids, text) != NO_ID;
+        complete_fallback &= spec->model.byte_ids[byte] != NO_ID;
+    }
+    return spec->model.kind == MODEL_BPE && (complete_fallback || (byte_level && complete_alphabet));
+}
+
+static bool read_unknown_token(struct draft *draft, const json_t *model) {
+    struct span text;
+    if (!need_span(draft, model, "unk_token", &text))
+        return false;
+    draft->spec.model.unknown_id = string_table_find(&draft->piece_ids, text);
+    return draft->spec.model.unknown_id != NO_ID || covers_all_bytes(draft) ||
+           fail(draft->err, ERROR_INVALID_FILE, "unk_token: \"%.*s\" is not in the vocabulary", SPAN_ARGS(text));
+}
+
+static bool read_byte_fallback(struct draft *draft, const json_t *model) {
+    struct model_spec *spec = &draft->spec.model;
+    if (!json_get_bool(model, "byte_fallback", &spec->byte_fallback, draft->err))
+        return false;
+    for (unsigned byte = 0; spec->byte_fallback && byte <= UINT8_MAX; byte++) {
+        char piece[sizeof "<0xFF>"];
+        snprintf(piece, sizeof piece, "<0x%02X>", byte);
+        spec->byte_ids[byte] = string_table_find(&draft->piece_ids, span_of(piece));
+    }
+    return true;
+}
+
+static bool read_wordlevel(struct draft *draft, const json_t *model) {
+    return read_vocabulary(draft, model) && read_unknown_token(draft, model);
+}
+
+static bool read_wordpiece(struct draft *draft, const json_t *model) {
+    struct model_spec *spec = &draft->spec.model;
+    int64_t limit = INT32_MAX;
+    if (!read_wordlevel(draft, model) || !need_span(draft, model, "continuing_subword_prefix", &spec->subword_prefix) ||
+        !json_get_integer(model, "max_input_chars_per_word", 0, INT64_MAX, &limit, draft->err))
+        return false;
+    spec->max_word_characters = (size_t)limit;
+    return true;
+}
+
+static bool read_merge(struct draft *draft, const json_t *merge) {
+    if (json_is_string(merge))
+        return merges_add_line(draft, json_span(merge));
+    struct span left = json_span(json_array_get(merge, 0)), right = json_span(json_array_get(merge, 1));
+    if (json_array_size(merge) != 2 || !left.data || !right.data)
+        return fail(draft->err, ERROR_INVALID_FILE, "expected a string or an array of two");
+    return merges_add(draft, left, right);
+}
+
+static bool read_bpe(struct draft *draft, const json_t *model) {
+    struct model_spec *spec = &draft->spec.model;
+    struct error *err = draft->err;
+    json_t *merges;
+    if (json_number_value(json_object_get(model, "dropout")) != 0)
+        return fail(err, ERROR_UNSUPPORTED, "BPE dropout is not supported, since it gives random ids; set it to null");
+    if (!read_vocabulary(draft, model) || !read_byte_fallback(draft, model) ||
+        !(json_is_absent(json_object_get(model, "unk_token")) || read_unknown_token(draft, model)) ||
+        !json_get_span(model, "continuing_subword_prefix", &spec->subword_prefix, err) ||
+        !json_get_span(model, "end_of_word_suffix", &spec->word_suffix, err) ||
+        !json_get_bool(model, "fuse_unk", &spec->fuse_unknown, err) ||
+        !json_get_bool(model, "ignore_merges", &spec->ignore_merges, err) ||
+        !need_array(draft, model, "merges", &merges) ||
+        !vector_reserve(draft->arena, &spec->merges, json_array_size(merges), err))
+        return false;
+    for (size_t i = 0; i < json_array_size(merges); i++)
+        if (!read_merge(draft, json_array_get(merges, i)))
+            return fail_in(err, "merges[%zu]", i);
+    return true;
+}
+
+static bool read_unigram(struct draft *draft, const json_t *model, struct span document_text) {
+    struct model_spec *spec = &draft->spec.model;
+    json_t *entries;
+    if (!need_array(draft, model, "vocab", &entries) || !draft_reserve_pieces(draft, json_array_size(entries)))
+        return false;
+    double lowest = INFINITY;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i), *score = json_array_get(entry, 1);
+        struct piece piece = {.text = json_span(json_array_get(entry, 0)), .id = (int32_t)i};
+        if (json_array_size(entry) != 2 || !piece.text.data || !json_is_number(score))
+            return fail(draft->err, ERROR_INVALID_FILE, "vocab[%zu]: expected a token and its score", i);
+        piece.score = reread_score(score, &document_text);
+        lowest = fmin(lowest, piece.score);
+        if (!draft_add_piece(draft, piece))
+            return false;
+    }
+    int64_t unknown_id = NO_ID;
+    if (!json_get_integer(model, "unk_id", 0, (int64_t)spec->pieces.count - 1, &unknown_id, draft->err))
+        return false;
+    spec->unknown_id = (int32_t)unknown_id;
+    spec->unknown_score = lowest - UNKNOWN_PENALTY;
+    spec->fuse_unknown = true;
+    return read_byte_fallback(draft, model);
+}
+
+/* Early files have no `type`. */
+static enum model_kind kind_by_fields(const json_t *model) {
+    if (json_object_get(model, "merges"))
+        return MODEL_BPE;
+    if (json_object_get(model, "continuing_subword_prefix"))
+        return MODEL_WORDPIECE;
+    return json_is_array(json_object_get(model, "vocab")) ? MODEL_UNIGRAM : MODEL_WORDLEVEL;
+}
+
+static bool read_by_kind(struct draft *draft, const json_t *model, struct span text) {
+    static const char *const TYPES[] = {[MODEL_WORDPIECE] = "WordPiece",
+                                        [MODEL_BPE] = "BPE",
+                                        [MODEL_UNIGRAM] = "Unigram",
+                                        [MODEL_WORDLEVEL] = "WordLevel",
+                                        NULL};
+    struct span type = json_span(json_object_get(model, "type"));
+    int kind = type.data ? name_index(type, TYPES) : (int)kind_by_fields(model);
+    if (kind < 0)
+        return fail(draft->err, ERROR_UNSUPPORTED, "the type \"%.*s\" is not supported", SPAN_ARGS(type));
+    draft->spec.model.kind = (enum model_kind)kind;
+    switch (kind) {
+    case MODEL_WORDPIECE:
+        return read_wordpiece(draft, model);
+    case MODEL_BPE:
+        return read_bpe(draft, model);
+    case MODEL_UNIGRAM:
+        return read_unigram(draft, model, text);
+    default:
+        return read_wordlevel(draft, model);
+    }
+}
+
+bool read_model(struct draft *draft, const json_t *document, struct span text) {
+    json_t *model = NULL;
+    return json_require(document, "model", draft->err) &&
+           json_get(document, "model", JSON_OBJECT, &model, draft->err) &&
+           (read_by_kind(draft, model, text) || fail_in(draft->err, "model"));
+}

@@ -1,0 +1,57 @@
+/* Hugging Face's tokenizer.json. The json_*.c files read its parts. */
+#include "lib/tokenizer/format/formats.h"
+#include "lib/tokenizer/format/json_component.h"
+#include "lib/tokenizer/format/side_files.h"
+
+static bool check_version(struct draft *draft, const json_t *document) {
+    struct span version = SPAN("1.0");
+    return json_get_span(document, "version", &version, draft->err) &&
+           (span_is(version, "1.0") || span_is(version, "2.0") ||
+            fail(draft->err, ERROR_UNSUPPORTED, "version \"%.*s\" is not supported, only 1.0 and 2.0",
+                 SPAN_ARGS(version)));
+}
+
+/* The reference ignores the ids that the file gives them. */
+static bool read_added_tokens(struct draft *draft, const json_t *document) {
+    json_t *entries = NULL;
+    if (!json_get(document, "added_tokens", JSON_ARRAY, &entries, draft->err))
+        return false;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        struct added_token token = {0};
+        if (!draft_parse_token(draft, json_array_get(entries, i), &token) || !draft_add_token(draft, token))
+            return fail_in(draft->err, "added_tokens[%zu]", i);
+    }
+    return true;
+}
+
+static int32_t id_of(const struct draft *draft, const json_t *text) {
+    return json_is_string(text) ? draft_find(draft, json_span(text)) : NO_ID;
+}
+
+/* Saved padding and truncation are not applied, but their token and sides are the defaults for the side files. */
+static void read_defaults(struct draft *draft, const json_t *document) {
+    struct loaded_tokenizer *result = &draft->result;
+    const json_t *padding = json_object_get(document, "padding"), *truncation = json_object_get(document, "truncation");
+    for (int role = 0; role < ROLE_COUNT; role++)
+        result->role_ids[role] =
+            id_of(draft, json_object_get(json_object_get(document, "role_to_token"), TOKEN_ROLE_NAMES[role]));
+    if (result->role_ids[ROLE_PAD] == NO_ID)
+        result->role_ids[ROLE_PAD] = id_of(draft, json_object_get(padding, "pad_token"));
+    if (json_is_object(padding))
+        result->pads_left = span_is(json_span(json_object_get(padding, "direction")), "Left");
+    result->truncates_left = span_is(json_span(json_object_get(truncation, "direction")), "Left");
+}
+
+bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
+    struct span text;
+    if (!file_read(draft->log, draft->arena, paths[0], &text, draft->err))
+        return false;
+    const json_t *document = json_parse(draft->arena, text, 0, draft->err);
+    if (!document || !json_expect(document, JSON_OBJECT, draft->err) || !check_version(draft, document) ||
+        !read_normalizers(draft, document) || !read_pretokenizers(draft, document) ||
+        !read_model(draft, document, text) || !read_added_tokens(draft, document) ||
+        !read_post_processors(draft, document) || !read_decoders(draft, document))
+        return fail_in_file(draft, paths[0]);
+    read_defaults(draft, document);
+    return side_files_add_tokens(draft);
+}

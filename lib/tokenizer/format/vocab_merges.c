@@ -1,0 +1,67 @@
+/* GPT-2's byte-level BPE in two files: vocab.json and merges.txt, first published as encoder.json and vocab.bpe. */
+#include "lib/tokenizer/format/formats.h"
+#include "lib/tokenizer/format/merges.h"
+#include "lib/tokenizer/format/side_files.h"
+#include "lib/tokenizer/format/stages.h"
+
+static bool read_model_files(struct draft *draft, const char *const *paths) {
+    json_t *vocabulary;
+    struct span text, line;
+    draft->spec.model.kind = MODEL_BPE;
+    if (!draft_read_json(draft, paths[0], false, 0, &vocabulary) || !draft_read_lines(draft, paths[1], &text))
+        return false;
+    if (!draft_add_vocabulary(draft, vocabulary))
+        return fail_in_file(draft, paths[0]);
+    for (size_t number = 1; next_line(&text, &line); number++)
+        if (!merges_add_line(draft, line))
+            return fail_in(draft->err, "%s: line %zu", paths[1], number);
+    return true;
+}
+
+/* Where no class is named the files are GPT-2's, unless they have the tokens of a model that wraps its text. */
+static bool choose_family(struct draft *draft, const char *path) {
+    static const char *const FOREIGN[] = {"<s>", "[CLS]", "<|startoftext|>"};
+    if (draft->side->kind.data)
+        return side_files_check_recipe(draft, path, RECIPE_GPT2, RECIPE_ROBERTA);
+    draft->side->family = family_of_model_type(SPAN("gpt2"));
+    for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
+        if (draft_find(draft, span_of(FOREIGN[i])) != NO_ID)
+            return fail(draft->err, ERROR_INVALID_FILE,
+                        "%s: it has %s, but nothing says which model it is for; put a tokenizer_config.json beside it "
+                        "with a tokenizer_class such as \"RobertaTokenizer\" or \"GPT2Tokenizer\"",
+                        path, FOREIGN[i]);
+    return true;
+}
+
+static bool set_roberta_templates(struct draft *draft, const char *path, bool add_prefix_space) {
+    struct template_item cls, sep;
+    struct trim_spec trim = {draft_override(draft, OVERRIDE_PREFIX_SPACE, add_prefix_space)};
+    bool trims = true;
+    return side_files_need_role(draft, path, ROLE_CLS, &cls) && side_files_need_role(draft, path, ROLE_SEP, &sep) &&
+           stages_set_templates(draft, ROBERTA_LAYOUTS, cls, sep) &&
+           side_files_get_bool(draft, "trim_offsets", &trims) &&
+           (!trims || draft_push(draft, &draft->spec.trims, trim));
+}
+
+static bool set_gpt2_templates(struct draft *draft, const char *path) {
+    static const char *const LAYOUTS[2][2][2] = {{{"A", "A|B"}, {"A>", "A>|B>"}},
+                                                 {{"<A", "<A|<B"}, {"<A>", "<A>|<B>"}}};
+    struct template_item bos = {0}, eos = {0};
+    bool opens = false, closes = false;
+    return side_files_get_bool(draft, "add_bos_token", &opens) &&
+           side_files_get_bool(draft, "add_eos_token", &closes) &&
+           (!opens || side_files_need_role(draft, path, ROLE_BOS, &bos)) &&
+           (!closes || side_files_need_role(draft, path, ROLE_EOS, &eos)) &&
+           stages_set_templates(draft, LAYOUTS[opens][closes][0], LAYOUTS[opens][closes][1], bos, eos);
+}
+
+bool read_vocab_and_merges(struct draft *draft, const char *const *paths) {
+    bool add_prefix_space = false;
+    if (!read_model_files(draft, paths) || !choose_family(draft, paths[0]) || !side_files_add_tokens(draft) ||
+        !side_files_get_bool(draft, "add_prefix_space", &add_prefix_space) ||
+        !stages_add_byte_level(draft, add_prefix_space, true) ||
+        !stages_add_decoder(draft, DECODER_BYTE_LEVEL, SPAN("")))
+        return false;
+    return draft->side->family->recipe == RECIPE_ROBERTA ? set_roberta_templates(draft, paths[0], add_prefix_space)
+                                                         : set_gpt2_templates(draft, paths[0]);
+}
