@@ -63,7 +63,7 @@ static bool keep_template(struct loaded_tokenizer *loaded, template_items *items
     for (size_t i = 0; i < drafted.count; i++) {
         struct template_item item = drafted.data[i];
         if (item.source != TEMPLATE_TOKEN) {
-            if (!vector_push(arena, bare, err, item))
+            if (!vector_push(arena, bare, err, (struct template_item){item.source, item.type_id}))
                 return false;
         } else {
             if (!item.text.data && !(item.text = tokenizer_token(loaded->tokenizer, item.id)).data)
@@ -83,6 +83,7 @@ static void digest_template(struct digest *digest, const template_items *items) 
         digest_add_number(digest, items->data[i].source);
         digest_add_number(digest, (uint32_t)items->data[i].type_id);
         digest_add_number(digest, (uint32_t)items->data[i].id);
+        digest_add_number(digest, items->data[i].types_every_window);
         digest_add(digest, items->data[i].text);
     }
 }

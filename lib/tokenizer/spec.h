@@ -127,8 +127,9 @@ enum template_source { TEMPLATE_TOKEN, TEMPLATE_FIRST, TEMPLATE_SECOND };
 struct template_item {
     enum template_source source;
     int32_t type_id;
-    int32_t id;       /* TOKEN */
-    struct span text; /* TOKEN */
+    int32_t id;              /* TOKEN */
+    struct span text;        /* TOKEN */
+    bool types_every_window; /* A text: `type_id` holds past its first window too, where it is otherwise 0 or 1. */
 };
 
 typedef VECTOR(struct template_item) template_items;

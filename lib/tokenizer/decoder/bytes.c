@@ -44,20 +44,24 @@ static bool join_repaired(struct decoding *decoding, enum repair repair) {
     return true;
 }
 
-/* Turns each character of each token into a byte. A token with a character that spells none stays as it is. */
-static bool unspell(struct decoding *decoding, int (*byte_of)(uint32_t code_point)) {
-    for (size_t i = 0; i < decoding->count; i++) {
-        struct span *token = &decoding->tokens[i];
-        char *bytes = arena_alloc(decoding->arena, token->size, 1, decoding->err);
-        if (!bytes)
+/* Turns each character into a byte. A token with a character that spells none stays as it is. */
+static bool unspell(struct decoding *decoding, struct span *token, int (*byte_of)(uint32_t code_point)) {
+    char *bytes = arena_alloc(decoding->arena, token->size, 1, decoding->err);
+    if (!bytes)
+        return false;
+    size_t size = 0;
+    int byte = 0;
+    for (size_t at = 0; at < token->size && (byte = byte_of(utf8_next(token->data, &at))) >= 0;)
+        bytes[size++] = (char)byte;
+    if (byte >= 0)
+        *token = (struct span){bytes, size};
+    return true;
+}
+
+static bool unspell_all(struct decoding *decoding, int (*byte_of)(uint32_t code_point)) {
+    for (size_t i = 0; i < decoding->count; i++)
+        if (!unspell(decoding, &decoding->tokens[i], byte_of))
             return false;
-        size_t size = 0;
-        int byte = 0;
-        for (size_t at = 0; at < token->size && (byte = byte_of(utf8_next(token->data, &at))) >= 0;)
-            bytes[size++] = (char)byte;
-        if (byte >= 0)
-            *token = (struct span){bytes, size};
-    }
     return true;
 }
 
@@ -67,16 +71,24 @@ static int latin1_to_byte(uint32_t code_point) {
 
 bool decode_byte_level(const struct decoder_step *step, struct decoding *decoding) {
     (void)step;
-    return unspell(decoding, alphabet_to_byte) && join_repaired(decoding, REPAIR_EACH_SEQUENCE);
+    return unspell_all(decoding, alphabet_to_byte) && join_repaired(decoding, REPAIR_EACH_SEQUENCE);
 }
 
 bool decode_byt5(const struct decoder_step *step, struct decoding *decoding) {
     (void)step;
-    return unspell(decoding, latin1_to_byte) && join_repaired(decoding, REPAIR_DROP);
+    return unspell_all(decoding, latin1_to_byte) && join_repaired(decoding, REPAIR_DROP);
 }
 
-bool decode_raw_bytes(const struct decoder_step *step, struct decoding *decoding) {
+/* Its pieces are shown in the byte alphabet, but its special tokens are plain text. */
+bool decode_tiktoken(const struct decoder_step *step, struct decoding *decoding) {
     (void)step;
+    struct span *token = decoding->tokens;
+    for (size_t i = 0; i < decoding->id_count; i++) {
+        if (tokenizer_is_special(decoding->tokenizer, decoding->ids[i]))
+            token += !decoding->skips_special_tokens;
+        else if (!unspell(decoding, token++, alphabet_to_byte))
+            return false;
+    }
     return join_repaired(decoding, REPAIR_EACH_SEQUENCE);
 }
 

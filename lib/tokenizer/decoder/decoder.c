@@ -18,7 +18,7 @@ static decoder_function *const STEPS[] = {
     [DECODER_CLEAN_UP] = decode_clean_up,
     [DECODER_BYTE_LEVEL] = decode_byte_level,
     [DECODER_BYTE_FALLBACK] = decode_byte_fallback,
-    [DECODER_RAW_BYTES] = decode_raw_bytes,
+    [DECODER_TIKTOKEN] = decode_tiktoken,
     [DECODER_BYT5] = decode_byt5,
     [DECODER_SENTENCEPIECE] = decode_sentencepiece,
 };
@@ -64,7 +64,7 @@ struct digest decoder_digest(const struct decoder *decoder) {
     return decoder->digest;
 }
 
-static bool look_up_tokens(struct decoding *decoding, bool skip_special_tokens) {
+static bool look_up_tokens(struct decoding *decoding) {
     decoding->tokens = arena_alloc(decoding->arena, decoding->id_count + 1, sizeof *decoding->tokens, decoding->err);
     if (!decoding->tokens)
         return false;
@@ -73,7 +73,7 @@ static bool look_up_tokens(struct decoding *decoding, bool skip_special_tokens) 
         struct span token = tokenizer_token(decoding->tokenizer, id);
         if (!token.data)
             return fail(decoding->err, ERROR_INVALID_INPUT, "position %zu: no token has the id %d", i, id);
-        if (!skip_special_tokens || !tokenizer_is_special(decoding->tokenizer, id))
+        if (!decoding->skips_special_tokens || !tokenizer_is_special(decoding->tokenizer, id))
             decoding->tokens[decoding->count++] = token;
     }
     return true;
@@ -82,8 +82,8 @@ static bool look_up_tokens(struct decoding *decoding, bool skip_special_tokens) 
 bool decoder_run(const struct decoder *decoder, const struct tokenizer *tokenizer, const int32_t *ids, size_t count,
                  bool skip_special_tokens, struct arena *arena, struct span *text, struct error *err) {
     struct arena scratch = {.memory = arena->memory};
-    struct decoding decoding = {&scratch, err, decoder->cpu, tokenizer, ids, count};
-    bool ok = look_up_tokens(&decoding, skip_special_tokens);
+    struct decoding decoding = {&scratch, err, decoder->cpu, tokenizer, ids, count, skip_special_tokens};
+    bool ok = look_up_tokens(&decoding);
     for (size_t i = 0; ok && i < decoder->count; i++)
         ok = STEPS[decoder->steps[i].spec.kind](&decoder->steps[i], &decoding);
     ok = ok && join_tokens(&decoding, SPAN(""));

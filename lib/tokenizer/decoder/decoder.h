@@ -15,9 +15,9 @@ enum decoder_kind {
     DECODER_CLEAN_UP,  /* transformers' clean_up_tokenization_spaces. */
     DECODER_BYTE_LEVEL,
     DECODER_BYTE_FALLBACK,
-    DECODER_RAW_BYTES, /* tiktoken */
     DECODER_BYT5,
-    DECODER_SENTENCEPIECE, /* Reads the ids, so it comes first. */
+    DECODER_TIKTOKEN, /* These two read the ids, so they come first. */
+    DECODER_SENTENCEPIECE,
 };
 
 struct decoder_spec {

@@ -16,6 +16,7 @@ struct decoding {
     const struct tokenizer *tokenizer;
     const int32_t *ids; /* All of them, special or not. */
     size_t id_count;
+    bool skips_special_tokens;
     struct span *tokens; /* Never more than there were, and there is room for one. */
     size_t count;
 };
@@ -27,7 +28,7 @@ decoder_function decode_join, decode_wordpiece, decode_bpe, decode_ctc, decode_m
     decode_normalize, decode_clean_up;
 
 /* bytes.c */
-decoder_function decode_byte_level, decode_byte_fallback, decode_raw_bytes, decode_byt5, decode_sentencepiece;
+decoder_function decode_byte_level, decode_byte_fallback, decode_tiktoken, decode_byt5, decode_sentencepiece;
 
 MUST_USE bool join_tokens(struct decoding *decoding, struct span separator);
 

@@ -33,7 +33,8 @@ static bool lay_out(struct draft *draft, template_items *items, const char *layo
             type_id = 1;
             continue;
         }
-        struct template_item item = {.source = *layout == 'A' ? TEMPLATE_FIRST : TEMPLATE_SECOND};
+        struct template_item item = {.source = *layout == 'A' ? TEMPLATE_FIRST : TEMPLATE_SECOND,
+                                     .types_every_window = *layout == 'b'};
         if (*layout == '<' || *layout == '>')
             item = *layout == '<' ? opening : closing;
         item.type_id = type_id;

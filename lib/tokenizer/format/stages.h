@@ -15,10 +15,11 @@ MUST_USE bool stages_add_byte_level(struct draft *draft, bool add_prefix_space, 
 MUST_USE bool stages_add_decoder(struct draft *draft, enum decoder_kind kind, struct span text);
 
 /* Sets the single and the pair template from layouts such as "<A>" and "<A>|B>". A and B are the texts, < and > are the
- * two tokens, and what follows a | has type id 1. Tokens with NULL text get that of their id. */
+ * two tokens, and what follows a | has type id 1. A b is a B with `types_every_window`. Tokens with NULL text get that
+ * of their id. */
 MUST_USE bool stages_set_templates(struct draft *draft, const char *single, const char *pair,
                                    struct template_item opening, struct template_item closing);
 
 #define BERT_LAYOUTS "<A>", "<A>|B>"
-#define ROBERTA_LAYOUTS "<A>", "<A>>B>"
+#define ROBERTA_LAYOUTS "<A>", "<A>>b>"
 #define T5_LAYOUTS "A>", "A>B>"

@@ -1,9 +1,11 @@
 /* tiktoken's rank files: on each line a token in base64, a space and its rank, which is its id. The pattern and the
  * special tokens are not in the file, so they come from its name or from the options. */
 #include "lib/base/base64.h"
+#include "lib/base/utf8.h"
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/stages.h"
+#include "lib/unicode/byte_alphabet.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -49,6 +51,14 @@ static const struct encoding *find_encoding(struct span name) {
     return NULL;
 }
 
+static bool show_in_alphabet(struct draft *draft, struct piece *piece) {
+    char *shown = arena_alloc(draft->arena, piece->text.size, 2, draft->err);
+    piece->shown.data = shown;
+    for (size_t i = 0; shown && i < piece->text.size; i++)
+        piece->shown.size += utf8_encode(byte_to_alphabet((uint8_t)piece->text.data[i]), shown + piece->shown.size);
+    return shown;
+}
+
 /* `line` lies in a text that has a NUL behind it. */
 static bool read_rank(struct draft *draft, struct span line) {
     const char *space = memchr(line.data, ' ', line.size);
@@ -60,7 +70,7 @@ static bool read_rank(struct draft *draft, struct span line) {
     struct piece piece = {.id = (int32_t)rank};
     size_t count = draft->piece_ids.count;
     return base64_decode(draft->arena, span_slice(line, 0, (size_t)(space - line.data)), &piece.text, draft->err) &&
-           draft_add_piece(draft, piece) &&
+           show_in_alphabet(draft, &piece) && draft_add_piece(draft, piece) &&
            (draft->piece_ids.count > count || fail(draft->err, ERROR_INVALID_FILE, "an earlier line has this token"));
 }
 
@@ -146,5 +156,5 @@ bool read_tiktoken(struct draft *draft, const char *const *paths) {
         return fail(draft->err, ERROR_INVALID_FILE, "%s: it has %zu ranks, but %s has %zu", paths[0],
                     draft->piece_ids.count, encoding->name, encoding->rank_count);
     return add_specials(draft, encoding) && (check_ids_differ(draft) || fail_in_file(draft, paths[0])) &&
-           stages_add_decoder(draft, DECODER_RAW_BYTES, SPAN(""));
+           stages_add_decoder(draft, DECODER_TIKTOKEN, SPAN(""));
 }
