@@ -187,9 +187,10 @@ def character_tables() -> dict[str, str]:
     lowercase, canonical, compatible = map(changes, [normalizers.Lowercase(), normalizers.NFD(), normalizers.NFKD()])
     classes, pairs = combining_classes(), compositions(canonical)
     seconds = {second for _, second, _ in pairs} | {*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)}
+    joining = seconds | classes.keys()
     unclean = bert_changes("clean_text")
     white = in_both_engines(r"\s")
-    assert white == set(changes(normalizers.Strip())) and not compatible.keys() < canonical.keys()
+    assert white == set(changes(normalizers.Strip()))
     traits: dict[str, Iterable[int]] = {
         "LETTER": in_both_engines(r"\p{L}"),
         "NUMBER": in_both_engines(r"\p{N}"),
@@ -215,6 +216,7 @@ def character_tables() -> dict[str, str]:
         "NMT_UNCLEAN": (nmt := changes(normalizers.Nmt())),
         "NMT_DELETED": [c for c, result in nmt.items() if not result],
         "BEYOND_PRINTABLE_ASCII": where(lambda c: not " " <= c <= "~"),
+        "ATTACHES": where(lambda c: any(ord(form.get(ord(c), c)[0]) in joining for form in [canonical, compatible])),
     }
     mappings = [
         {c: text for c, text in mapping.items() if c not in HANGUL_SYLLABLES}

@@ -1,0 +1,50 @@
+/* SentencePiece's rewrite rules. The blob is a 32-bit size, a double-array trie of that many bytes whose keys are the
+ * rules' left sides, and their right sides, each ending in NUL. Loading checks all that a walk can reach. */
+#pragma once
+
+#include "lib/tokenizer/skim.h"
+#include "lib/tokenizer/text.h"
+
+enum { PLANE_SIZE = 0x10000 };
+
+/* The characters that call for a closer look; other text is only skimmed. All past the first plane count. */
+struct triggers {
+    struct byte_set bytes;
+    uint64_t first_plane[PLANE_SIZE / 64];
+    uint32_t traits; /* Each character that was added has one of these; or 0 if some are printable ASCII. */
+};
+
+void triggers_add(struct triggers *triggers, uint32_t code_point);
+
+static inline bool triggers_have(const struct triggers *triggers, uint32_t code_point) {
+    return code_point >= PLANE_SIZE || triggers->first_plane[code_point / 64] >> code_point % 64 & 1;
+}
+
+/* The next trigger at or after `at`, or the text's size. The skimmer's set is `triggers->bytes`. */
+static ALWAYS_INLINE size_t skim_triggers(struct skimmer *skimmer, const struct triggers *triggers, size_t at) {
+    size_t start;
+    while ((at = start = skim(skimmer, at)) < skimmer->text.size)
+        if (triggers_have(triggers, utf8_next(skimmer->text.data, &at)))
+            break;
+    return start;
+}
+
+struct charsmap {
+    const uint32_t *units;
+    const char *replacements;
+    struct triggers triggers; /* Those that are a whole key, or stand in one past its first character. */
+    bool spares_seams;        /* No rule changes an ASCII letter or a space, or reaches back to another before one. */
+};
+
+/* An empty blob has no rules. */
+MUST_USE bool charsmap_load(struct charsmap *charsmap, struct span blob, struct arena *arena, struct error *err);
+
+struct rule {
+    size_t consumed; /* 0 if no rule applies. */
+    struct span replacement;
+};
+
+enum rule_choice { RULE_SHORTEST, RULE_LONGEST };
+
+/* A rule whose key `text` starts with. */
+struct rule charsmap_rule(const struct charsmap *charsmap, struct span text, enum rule_choice choice);

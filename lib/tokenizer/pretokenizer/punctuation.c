@@ -1,0 +1,7 @@
+#include "lib/tokenizer/pretokenizer/delimiters.h"
+#include "lib/tokenizer/pretokenizer/general.h"
+
+const struct pretokenizer *punctuation_build(const struct pretokenizer_spec *spec, struct arena *arena,
+                                             struct error *err) {
+    return trait_delimiters_build(TRAIT_BERT_PUNCTUATION, spec->behavior, arena, err);
+}
