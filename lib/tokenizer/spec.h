@@ -10,6 +10,9 @@
 
 enum { NO_ID = -1, ID_LIMIT = 1 << 24 };
 
+/* U+2581, which SentencePiece and its descendants write for a space. */
+#define SPACE_MARKER SPAN("\xE2\x96\x81")
+
 enum pattern_syntax {
     PATTERN_LITERAL,
     PATTERN_ONIGURUMA, /* tokenizer.json */
@@ -83,6 +86,10 @@ struct pretokenizer_spec {
     uint32_t replacement;         /* METASPACE */
     enum prepend_scheme prepend;  /* METASPACE; BYTE_LEVEL: ALWAYS for add_prefix_space. */
     bool split;                   /* METASPACE; BYTE_LEVEL: use_regex. */
+
+    /* Not for loaders: `spec_simplify` sets these. */
+    bool isolates_ideographs; /* BERT */
+    uint32_t replaced;        /* METASPACE: the character that becomes `replacement`. */
 };
 
 enum model_kind { MODEL_WORDPIECE, MODEL_BPE, MODEL_UNIGRAM, MODEL_WORDLEVEL };
@@ -110,6 +117,7 @@ struct model_spec {
     struct span subword_prefix, word_suffix;
     size_t max_word_characters; /* WORDPIECE */
     bool raw_bytes;             /* BPE: pieces are bytes, not UTF-8, as in tiktoken and ByT5. */
+    bool was_alphabet;          /* Set by `spec_simplify`: the file spells these raw bytes in ByteLevel's alphabet. */
     bool fuse_unknown, ignore_merges;
     bool byte_fallback;
     int32_t byte_ids[256]; /* With `byte_fallback`: the ids of <0x00> to <0xFF>, or NO_ID. */

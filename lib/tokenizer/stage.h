@@ -2,8 +2,25 @@
  * A stage with state puts this struct first in its own. */
 #pragma once
 
+#include "lib/base/size.h"
 #include "lib/tokenizer/spec.h"
 #include "lib/tokenizer/text.h"
+
+/* The workspace's scratch, with room for `count` elements of `size` bytes. */
+MUST_USE static inline void *workspace_scratch(struct workspace *workspace, size_t count, size_t size) {
+    workspace->scratch.count = 0;
+    size_t needed = size_mul(count, size) / sizeof *workspace->scratch.data;
+    return vector_reserve(workspace->arena, &workspace->scratch, needed, workspace->err) ? workspace->scratch.data
+                                                                                         : NULL;
+}
+
+/* Whether a token with this text could reach across a seam. */
+static inline bool has_inner_space(struct span text) {
+    for (size_t i = 1; i < text.size; i++)
+        if (text.data[i] == ' ' && text.data[i - 1] != ' ')
+            return true;
+    return false;
+}
 
 struct normalizer {
     /* Replaces `text`, which is not empty, or leaves it alone if nothing changes. */

@@ -28,7 +28,8 @@ bool tokenizer_is_special(const struct tokenizer *tokenizer, int64_t id);
  * bounds them all. Without room in it, tokenizing is only slower. */
 struct word_caches {
     struct memory *budget;
-    struct word_cache *first;
+    struct word_cache *first; /* The most recently used. */
+    uint64_t clock;
 };
 
 void word_caches_release(struct word_caches *caches);

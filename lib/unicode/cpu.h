@@ -30,7 +30,7 @@ struct byte_classes {
     uint64_t space;   /* U+0020 alone. */
     uint64_t white;   /* U+0009 to U+000D, and U+0020. */
     uint64_t newline; /* CR and LF. */
-    uint64_t apostrophe;
+    uint64_t apostrophe, underscore;
     uint64_t control; /* Below U+0020, and U+007F. */
     uint64_t non_ascii;
 };

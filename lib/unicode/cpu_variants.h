@@ -53,6 +53,7 @@ static ALWAYS_INLINE void classify_by_ranges(const char *block, struct byte_clas
         .white = space | in_range(block, '\t', '\r'),
         .newline = in_range(block, '\n', '\n') | in_range(block, '\r', '\r'),
         .apostrophe = in_range(block, '\'', '\''),
+        .underscore = in_range(block, '_', '_'),
         .control = in_range(block, 0, 0x1F) | in_range(block, 0x7F, 0x7F),
         .non_ascii = in_range(block, 0x80, 0xFF),
     };

@@ -30,6 +30,7 @@ static void check_classes(const struct cpu *cpu, const char *block) {
         expected.white |= (uint64_t)(isspace(byte) != 0) << i;
         expected.newline |= (uint64_t)(byte == '\r' || byte == '\n') << i;
         expected.apostrophe |= (uint64_t)(byte == '\'') << i;
+        expected.underscore |= (uint64_t)(byte == '_') << i;
         expected.control |= (uint64_t)(iscntrl(byte) != 0) << i;
         expected.non_ascii |= (uint64_t)(byte >= 0x80) << i;
     }

@@ -1,0 +1,72 @@
+#include "lib/tokenizer/model/model.h"
+
+#include "lib/tokenizer/trie.h"
+#include "lib/vocab/table.h"
+
+static const struct model *(*const BUILDERS[])(const struct model_source *, struct arena *, struct error *) = {
+    [MODEL_WORDPIECE] = wordpiece_build,
+    [MODEL_BPE] = bpe_build,
+    [MODEL_UNIGRAM] = unigram_build,
+    [MODEL_WORDLEVEL] = wordlevel_build,
+};
+
+const struct model *model_build(const struct model_spec *spec, enum dialect dialect, size_t id_count,
+                                struct arena *arena, struct error *err) {
+    struct model_source source = {spec, id_count, {.dialect = dialect, .unknown_id = spec->unknown_id}};
+    source.common.shows_unknown_text = dialect == DIALECT_SENTENCEPIECE;
+    if (spec->byte_fallback) {
+        int32_t *byte_ids = arena_alloc(arena, 1, sizeof spec->byte_ids, err);
+        if (!byte_ids)
+            return NULL;
+        source.common.byte_ids = memcpy(byte_ids, spec->byte_ids, sizeof spec->byte_ids);
+    }
+    return BUILDERS[spec->kind](&source, arena, err);
+}
+
+bool model_index_pieces(const struct model_spec *spec, struct string_table *table, struct arena *arena,
+                        struct error *err) {
+    size_t size = 0;
+    for (size_t i = 0; i < spec->pieces.count; i++)
+        size += spec->pieces.data[i].text.size;
+    char *copy = arena_alloc(arena, size, 1, err);
+    if (!copy || !string_table_reserve(table, spec->pieces.count, arena, err))
+        return false;
+    for (size_t i = 0; i < spec->pieces.count; i++) {
+        const struct piece *piece = &spec->pieces.data[i];
+        if (piece->hidden || !piece->text.size)
+            continue;
+        memcpy(copy, piece->text.data, piece->text.size);
+        int32_t *id = string_table_place(table, (struct span){copy, piece->text.size}, arena, err);
+        if (!id)
+            return false;
+        *id = piece->id;
+        copy += piece->text.size;
+    }
+    return true;
+}
+
+bool model_has_unknown(const struct model *model, struct model_work *work) {
+    return model->unknown_id != NO_ID ||
+           fail(work->workspace->err, ERROR_INVALID_INPUT,
+                "the vocabulary cannot spell part of the text, and the tokenizer has no unknown token");
+}
+
+bool model_emit_bytes(const struct model *model, struct model_work *work, struct span word, size_t start, size_t end) {
+    if (!model->byte_ids)
+        return false;
+    bool sentencepiece = model->dialect == DIALECT_SENTENCEPIECE;
+    size_t first = work->tokens.count;
+    for (size_t at = start; at < end; at++) {
+        struct span bytes = sentencepiece && word.data[at] == ' ' ? SPACE_MARKER : span_slice(word, at, at + 1);
+        for (size_t i = 0; i < bytes.size; i++) {
+            int32_t id = model->byte_ids[(uint8_t)bytes.data[i]];
+            if (!is_usable(id, work->barred)) {
+                work->tokens.count = first;
+                return false;
+            }
+            model_emit(work, id, start, sentencepiece ? start : end);
+        }
+    }
+    work->tokens.data[work->tokens.count - 1].end = (uint32_t)end;
+    return true;
+}

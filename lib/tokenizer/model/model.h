@@ -1,0 +1,63 @@
+/* A model turns one word into tokens. One with state puts `struct model` first in its own. */
+#pragma once
+
+#include "lib/tokenizer/stage.h"
+
+struct word_token {
+    int32_t id;
+    uint32_t start, end; /* Bytes of the word. */
+};
+
+struct model_work {
+    struct workspace *workspace;
+    const bool *barred; /* A flag for each id that text may not yield, or NULL. */
+    VECTOR(struct word_token) tokens;
+};
+
+struct model {
+    /* Fills `work->tokens`, which comes empty and with room for `model_tokens_per_byte`. */
+    bool (*encode)(const struct model *self, struct model_work *work, struct span word);
+
+    /* If not empty, no token reaches into a run of this character from the left. */
+    struct span barrier;
+    bool depends_on_prefix;  /* Even so, the part of a word past a barrier cannot be encoded alone. */
+    bool shows_unknown_text; /* An unknown token is shown as the text that it covers. */
+
+    enum dialect dialect;
+    int32_t unknown_id;
+    const int32_t *byte_ids; /* NULL without byte fallback. */
+};
+
+/* Only SentencePiece's byte fallback needs more than one: it spells a space as the three bytes of U+2581. */
+static inline size_t model_tokens_per_byte(const struct model *model) {
+    return model->byte_ids && model->dialect == DIALECT_SENTENCEPIECE ? 3 : 1;
+}
+
+static inline void model_emit(struct model_work *work, int32_t id, size_t start, size_t end) {
+    work->tokens.data[work->tokens.count++] = (struct word_token){id, (uint32_t)start, (uint32_t)end};
+}
+
+/* Fails if the vocabulary has no unknown token. */
+MUST_USE bool model_has_unknown(const struct model *model, struct model_work *work);
+
+/* Emits a token for each byte of word[start, end), if byte fallback has them all. */
+bool model_emit_bytes(const struct model *model, struct model_work *work, struct span word, size_t start, size_t end);
+
+struct model_source {
+    const struct model_spec *spec; /* With its ids checked. */
+    size_t id_count;
+    struct model common; /* What each kind of model starts from. */
+};
+
+MUST_USE const struct model *model_build(const struct model_spec *spec, enum dialect dialect, size_t id_count,
+                                         struct arena *arena, struct error *err);
+
+MUST_USE const struct model *bpe_build(const struct model_source *source, struct arena *arena, struct error *err);
+MUST_USE const struct model *unigram_build(const struct model_source *source, struct arena *arena, struct error *err);
+MUST_USE const struct model *wordlevel_build(const struct model_source *source, struct arena *arena, struct error *err);
+MUST_USE const struct model *wordpiece_build(const struct model_source *source, struct arena *arena, struct error *err);
+
+/* Adds copies of the pieces that are not hidden. */
+struct string_table;
+MUST_USE bool model_index_pieces(const struct model_spec *spec, struct string_table *table, struct arena *arena,
+                                 struct error *err);

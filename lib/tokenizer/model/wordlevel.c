@@ -1,0 +1,30 @@
+/* A word is one token, or unknown. */
+#include "lib/tokenizer/model/model.h"
+#include "lib/tokenizer/trie.h"
+#include "lib/vocab/table.h"
+
+struct wordlevel {
+    struct model model;
+    struct string_table words;
+};
+
+static bool encode(const struct model *self, struct model_work *work, struct span word) {
+    int32_t id = string_table_find(&((const struct wordlevel *)self)->words, word);
+    if (is_usable(id, work->barred)) {
+        model_emit(work, id, 0, word.size);
+        return true;
+    }
+    if (model_emit_bytes(self, work, word, 0, word.size))
+        return true;
+    model_emit(work, self->unknown_id, 0, word.size);
+    return model_has_unknown(self, work);
+}
+
+const struct model *wordlevel_build(const struct model_source *source, struct arena *arena, struct error *err) {
+    struct wordlevel *self = arena_alloc(arena, 1, sizeof *self, err);
+    if (!self)
+        return NULL;
+    *self = (struct wordlevel){source->common};
+    self->model.encode = encode;
+    return model_index_pieces(source->spec, &self->words, arena, err) ? &self->model : NULL;
+}
