@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SPACE_MARKER = 0x2581 };
+enum { MARKER_CODE_POINT = 0x2581 };
 
 struct sentencepiece {
     struct normalizer stage;
@@ -89,7 +89,7 @@ static ALWAYS_INLINE void apply_rule(const struct sentencepiece *self, struct re
     while (at < rule.replacement.size) {
         uint32_t code_point = utf8_next(rule.replacement.data, &at);
         *after_space = self->squeezes && code_point == ' ';
-        rewrite_char(rewriter, code_point == SPACE_MARKER ? ' ' : code_point, origin);
+        rewrite_char(rewriter, code_point == MARKER_CODE_POINT ? ' ' : code_point, origin);
     }
     rewriter->at += rule.consumed;
 }
@@ -168,6 +168,6 @@ const struct normalizer *sentencepiece_normalizer_build(const struct normalizer_
     self->squeezes = spec->remove_extra_whitespaces;
     self->stage = (struct normalizer){apply, .local = self->charsmap.spares_seams && !self->dummy_suffix};
     byte_set_add(&self->space, ' ', ' ');
-    triggers_add(&self->charsmap.triggers, SPACE_MARKER);
+    triggers_add(&self->charsmap.triggers, MARKER_CODE_POINT);
     return protect_pieces(self, spec, arena, err) ? &self->stage : NULL;
 }

@@ -7,11 +7,11 @@ static bool apply(const struct pretokenizer *self, struct workspace *workspace, 
     (void)self;
     struct rewriter rewriter = rewrite_start(workspace, text);
     for (size_t i = 0; i < words->starts.count; i++) {
-        size_t start = rewriter.out->bytes.count;
+        size_t start = rewriter.size;
         for (size_t at = words->starts.data[i]; at < words->ends.data[i]; at++)
             rewrite_char(&rewriter, byte_to_alphabet((uint8_t)text->data[at]),
                          text_origin(text, utf8_start(text->data, at)));
-        if (!words_add(workspace, parts, start, rewriter.out->bytes.count))
+        if (!words_add(workspace, parts, start, rewriter.size))
             return false;
     }
     return rewrite_finish(&rewriter, text);

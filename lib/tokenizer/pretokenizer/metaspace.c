@@ -83,7 +83,7 @@ static bool rewrite_words(const struct metaspace *self, struct workspace *worksp
             rewriter.at += self->replaced.size;
         }
         rewrite_keep(&rewriter, words->ends.data[i]);
-        ends[i] = (uint32_t)rewriter.out->bytes.count;
+        ends[i] = (uint32_t)rewriter.size;
     }
     return rewrite_finish(&rewriter, text);
 }
