@@ -37,7 +37,7 @@ def _median(settings: Settings, measure: Callable[[], Cost]) -> Cost:
 
 
 def _command_cost(model: Path, lines: Path, cores: Sequence[int]) -> Cost:
-    command = [TOKSERVE, "run", model, lines, "--workers", len(cores), "--option", "model_max_length=null"]
+    command = [TOKSERVE, "run", model, lines, "--workers", len(cores), "--format=lines", "--parameter=max_length=null"]
     started = time.perf_counter()
     with spawn(command, cores, stdout=subprocess.DEVNULL) as process:
         if process.wait():

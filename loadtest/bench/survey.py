@@ -97,7 +97,7 @@ def _wait_until_idle(pid: int) -> None:
 
 def _time_command(model: Path, case: Case, traffic: Traffic) -> tuple[float, float | None]:
     configuration = _configuration(model, dict(case.parameters), case.outputs)
-    command = [TOKSERVE, "run", "--config", configuration, "--pipeline", PIPELINE, "--workers", 1, "--input", "jsonl"]
+    command = [TOKSERVE, "run", "--config", configuration, "--pipeline", PIPELINE, "--workers", 1, "--format", "jsonl"]
     with spawn(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
         pipe = cast(IO[bytes], process.stdin)
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
