@@ -2,52 +2,21 @@
  * all that it writes for one of these has the origin of that place. */
 #include "lib/tokenizer/normalizer/builders.h"
 #include "lib/tokenizer/normalizer/charsmap.h"
-
-#include <stdlib.h>
+#include "lib/tokenizer/trie.h"
 
 enum { MARKER_CODE_POINT = 0x2581 };
 
 struct sentencepiece {
     struct normalizer stage;
     struct charsmap charsmap;
-    struct span *protected_pieces; /* Sorted. */
-    size_t protected_count;
+    struct trie protected_pieces;
     struct byte_set space;
     bool dummy_prefix, dummy_suffix, squeezes;
 };
 
-static int compare_pieces(const void *left, const void *right) {
-    const struct span *a = left, *b = right;
-    int order = memcmp(a->data, b->data, size_min(a->size, b->size));
-    return order ? order : (a->size > b->size) - (a->size < b->size);
-}
-
-/* The size of the longest protected piece that `text` starts with. */
-static size_t protected_prefix(const struct sentencepiece *self, struct span text) {
-    for (;;) {
-        size_t low = 0, high = self->protected_count;
-        while (low < high) {
-            size_t middle = (low + high) / 2;
-            if (compare_pieces(&self->protected_pieces[middle], &text) <= 0)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        if (low == 0)
-            return 0;
-        struct span piece = self->protected_pieces[low - 1];
-        size_t shared = 0;
-        while (shared < piece.size && shared < text.size && piece.data[shared] == text.data[shared])
-            shared++;
-        if (shared == piece.size || shared == 0)
-            return shared;
-        text.size = shared;
-    }
-}
-
 static struct rule rule_at(const struct sentencepiece *self, struct span text, size_t at) {
     struct span rest = span_slice(text, at, text.size);
-    size_t size = protected_prefix(self, rest);
+    size_t size = trie_longest(&self->protected_pieces, self->protected_pieces.root, rest, NULL).size;
     if (size == 0) {
         struct rule rule = charsmap_rule(&self->charsmap, rest, RULE_LONGEST);
         if (rule.consumed)
@@ -141,21 +110,21 @@ static bool apply(const struct normalizer *stage, struct workspace *workspace, s
 
 static bool protect_pieces(struct sentencepiece *self, const struct normalizer_spec *spec, struct arena *arena,
                            struct error *err) {
-    self->protected_pieces = arena_alloc(arena, spec->protected_pieces.count, sizeof(struct span), err);
-    if (!self->protected_pieces)
+    size_t count = spec->protected_pieces.count;
+    struct piece *pieces = arena_alloc(arena, count, sizeof *pieces, err);
+    if (!pieces)
         return false;
-    for (size_t i = 0; i < spec->protected_pieces.count; i++) {
-        struct span piece = spec->protected_pieces.data[i];
-        if (piece.size == 0 || utf8_valid_prefix(piece) < piece.size)
+    for (size_t i = 0; i < count; i++) {
+        struct span text = spec->protected_pieces.data[i];
+        if (text.size == 0 || utf8_valid_prefix(text) < text.size)
             return fail(err, ERROR_INVALID_FILE, "a user-defined piece is empty or not UTF-8");
-        if (!(piece.data = arena_copy(arena, piece, err)))
-            return false;
-        self->protected_pieces[self->protected_count++] = piece;
-        triggers_add(&self->charsmap.triggers, utf8_peek(piece.data, 0));
-        self->stage.local &= !memchr(piece.data, ' ', piece.size);
+        pieces[i] = (struct piece){text};
+        triggers_add(&self->charsmap.triggers, utf8_peek(text.data, 0));
+        self->stage.local &= !memchr(text.data, ' ', text.size);
     }
-    qsort(self->protected_pieces, self->protected_count, sizeof(struct span), compare_pieces);
-    return true;
+    bool ok = trie_build(&self->protected_pieces, pieces, count, arena, err);
+    arena_free(arena, pieces, count * sizeof *pieces);
+    return ok;
 }
 
 const struct normalizer *sentencepiece_normalizer_build(const struct normalizer_spec *spec, struct arena *arena,
