@@ -37,6 +37,12 @@ static void point_neighbours_at(struct arena *arena, struct arena_block *block) 
         block->next->previous = block;
 }
 
+static void unlink_block(struct arena *arena, const struct arena_block *block) {
+    *(block->previous ? &block->previous->next : &arena->blocks) = block->next;
+    if (block->next)
+        block->next->previous = block->previous;
+}
+
 /* Makes a block, or resizes the one that holds `data`. */
 static void *resize_block(struct arena *arena, void *data, size_t size, struct error *err) {
     struct arena_block *block = data ? (struct arena_block *)data - 1 : NULL;
@@ -111,9 +117,7 @@ void arena_free(struct arena *arena, void *data, size_t size) {
     if (!data || size < SMALL_MAX)
         return;
     struct arena_block *block = (struct arena_block *)data - 1;
-    *(block->previous ? &block->previous->next : &arena->blocks) = block->next;
-    if (block->next)
-        block->next->previous = block->previous;
+    unlink_block(arena, block);
     memory_free(block);
 }
 
@@ -138,4 +142,19 @@ void arena_release(struct arena *arena) {
         memory_free(old.blocks);
         old.blocks = next;
     }
+}
+
+void arena_clear(struct arena *arena) {
+    if (!arena->next) {
+        arena_release(arena);
+        return;
+    }
+    char *shared = arena->next + arena->room - SHARED_BLOCK_SIZE;
+    struct arena_block *block = (struct arena_block *)shared - 1;
+    if (block->next || block->previous || arena->cleanups) {
+        unlink_block(arena, block);
+        arena_release(arena);
+        *block = (struct arena_block){0};
+    }
+    *arena = (struct arena){.memory = arena->memory, .blocks = block, .next = shared, .room = SHARED_BLOCK_SIZE};
 }

@@ -35,5 +35,8 @@ void arena_free(struct arena *arena, void *data, size_t size);
 /* Has `arena_release` call `cleanup(object)`, latest first. On failure it is called at once. */
 MUST_USE bool arena_defer(struct arena *arena, void (*cleanup)(void *), void *object, struct error *err);
 
+/* The same as `arena_release`, but keeps one small block, so that using the arena again costs next to nothing. */
+void arena_clear(struct arena *arena);
+
 /* Frees everything and leaves the arena ready for use. */
 void arena_release(struct arena *arena);

@@ -51,6 +51,11 @@ static inline bool element_is_integer(enum element element) {
     return element == ELEMENT_INT32 || element == ELEMENT_INT64;
 }
 
+/* Whether every value of `other` is one of `element` too. */
+static inline bool element_holds(enum element element, enum element other) {
+    return element == other || (element == ELEMENT_INT64 && other == ELEMENT_INT32);
+}
+
 /* A type as a configuration spells it, such as "string[]" or "bool?": `column_type_name(type).text`. */
 struct type_name {
     char text[40];

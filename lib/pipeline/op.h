@@ -5,6 +5,7 @@
 #include "lib/pipeline/run.h"
 
 struct op_builder;
+struct vocabulary;
 
 /* One run of one op. */
 struct op_call {
@@ -16,6 +17,7 @@ struct op_call {
     /* In the order of the `op_write` calls, with `element`, `width`, `pad` and `rows` set. NULL where nobody asked for
      * one, but never all of them. */
     struct column *const *outputs;
+    size_t input_count, output_count;
 };
 
 typedef bool op_function(const struct op_call *call, struct error *err);
@@ -32,6 +34,12 @@ struct op {
     const void *config;
     enum op_sharing sharing;
     bool uses_parameters; /* Its results depend on the request's parameters, so it is never folded into a constant. */
+
+    /* For fusing. An op that turns integers into their ids in a vocabulary names it. An op that can do that to its own
+     * one output gives a config that does, or leaves `fused` alone. */
+    const struct vocabulary *id_lookup;
+    bool (*absorb_lookup)(const void *config, const struct vocabulary *vocabulary, const void **fused,
+                          struct arena *arena, struct error *err);
 };
 
 /* What the builder knows of a key. */
@@ -69,7 +77,7 @@ MUST_USE bool op_allocate(const struct op_call *call, struct column *output, siz
 /* Gives `output` offsets for `output->rows` rows, of which only the first, 0, is set. */
 MUST_USE size_t *op_allocate_offsets(const struct op_call *call, struct column *output, struct error *err);
 
-/* `return fail_row(call, row, err, ERROR_INVALID_INPUT, "...")` puts "row N: " before the message, with the number that
- * the row has in the request. */
-#define fail_row(call, row, err, ...) (error_set(err, __VA_ARGS__), op_blame_row(call, row, err), false)
-void op_blame_row(const struct op_call *call, size_t row, struct error *err);
+/* `return fail_row(call, row, err, ERROR_INVALID_INPUT, "...")` has the run put "row N: " before the message, with the
+ * number that the row has in the request. */
+#define fail_row(call, row, err, ...) (error_set(err, __VA_ARGS__), op_blame_row(call, row), false)
+void op_blame_row(const struct op_call *call, size_t row);

@@ -89,6 +89,9 @@ struct pipeline_description {
 MUST_USE const struct pipeline *pipeline_build(const struct pipeline_description *description, struct arena *arena,
                                                struct error *err);
 
+/* Whether its results depend on this loaded tokenizer or vocabulary. */
+bool pipeline_uses(const struct pipeline *pipeline, const void *resource);
+
 /* The index of an input or output, or -1. */
 int pipeline_find_port(const struct pipeline_port *ports, size_t count, struct span name);
 

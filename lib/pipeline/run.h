@@ -46,6 +46,5 @@ struct run {
 
     struct run_counts counts; /* Ops add to these. */
 
-    const size_t *selection; /* Inside a `cond`: the range's rows that are running. */
-    size_t blamed_row;       /* After a failure: the range's row at fault, or SIZE_MAX if none is. */
+    size_t blamed_row; /* After a failure: the range's row at fault, or SIZE_MAX if none is. */
 };
