@@ -1,9 +1,9 @@
 #include "server/log.h"
 
+#include "lib/base/json.h"
 #include "lib/base/utf8.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,7 +18,7 @@ static struct {
     pthread_cond_t changed;
     pthread_t writer;
     bool running;
-    _Atomic enum log_format format;
+    enum log_format format;
     size_t filling, size, dropped;
 } journal = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
@@ -106,25 +106,27 @@ static size_t format_line(char line[LINE_SIZE], const char *level, const char *m
         json_t *object = json_pack("{ss ss ss}", "time", time, "level", level, "message", printable(message, copy));
         for (size_t i = 0; i < count; i++)
             json_object_set_new(object, fields[i].name, field_value(&fields[i]));
-        size_t size = json_dumpb(object, line, LINE_SIZE, flags);
-        json_decref(object);
-        return size;
+        return json_dumpb(object, line, LINE_SIZE, flags);
     }
     size_t size = (size_t)snprintf(line, LINE_SIZE, "%s %s %s", time, level, printable(message, copy));
     for (size_t i = 0; i < count && size < LINE_SIZE; i++) {
-        json_t *value = field_value(&fields[i]);
         size += (size_t)snprintf(line + size, LINE_SIZE - size, " %s=", fields[i].name);
         if (size < LINE_SIZE)
-            size += json_dumpb(value, line + size, LINE_SIZE - size, flags);
-        json_decref(value);
+            size += json_dumpb(field_value(&fields[i]), line + size, LINE_SIZE - size, flags);
     }
     return size;
 }
 
 static void emit(const char *level, const char *message, const struct log_field *fields, size_t count) {
     char line[LINE_SIZE];
+    struct arena arena = {.memory = &(struct memory){0}};
+    struct json_scope scope;
+    struct error ignored;
+    json_begin(&scope, &arena);
     size_t size = format_line(line, level, message, fields, count);
-    if (size == 0 || size >= LINE_SIZE) {
+    bool is_whole = json_end(&scope, &ignored) && size > 0 && size < LINE_SIZE;
+    arena_release(&arena);
+    if (!is_whole) {
         pthread_mutex_lock(&journal.lock);
         journal.dropped++;
         pthread_mutex_unlock(&journal.lock);
@@ -152,9 +154,12 @@ void log_fields(const char *message, const struct log_field *fields, size_t coun
     emit("info", message, fields, count);
 }
 
-bool log_start(enum log_format format, struct error *err) {
-    pthread_mutex_lock(&journal.lock);
+void log_set_format(enum log_format format) {
     journal.format = format;
+}
+
+bool log_start(struct error *err) {
+    pthread_mutex_lock(&journal.lock);
     int failure = pthread_create(&journal.writer, NULL, run_writer, NULL);
     journal.running = !failure;
     pthread_mutex_unlock(&journal.lock);

@@ -14,13 +14,16 @@ struct log_field {
     double number;
 };
 
+/* Call it before any thread starts. The default is text. */
+void log_set_format(enum log_format format);
+
 PRINTF_LIKE(1) void log_info(const char *format, ...);
 PRINTF_LIKE(1) void log_warning(const char *format, ...);
 PRINTF_LIKE(1) void log_error(const char *format, ...);
 void log_fields(const char *message, const struct log_field *fields, size_t count);
 
 /* Between these two a thread does the writing, so that no caller waits for a slow reader; lines that find its buffer
- * full are dropped and counted. At other times each call writes its own line, as text. */
-MUST_USE bool log_start(enum log_format format, struct error *err);
+ * full are dropped and counted. At other times each call writes its own line. */
+MUST_USE bool log_start(struct error *err);
 void log_stop(void);
 size_t log_dropped_lines(void);

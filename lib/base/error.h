@@ -23,6 +23,7 @@
     X(ERROR_UNSUPPORTED, "unsupported", 422)                                                                           \
     X(ERROR_INVALID_FILE, "invalid_file", 500)                                                                         \
     X(ERROR_SYSTEM, "system", 500)                                                                                     \
+    X(ERROR_DRAINING, "draining", 503)                                                                                 \
     X(ERROR_OUT_OF_MEMORY, "out_of_memory", 503)                                                                       \
     X(ERROR_OVERLOADED, "overloaded", 503)
 

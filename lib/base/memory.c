@@ -9,19 +9,26 @@ struct header {
     size_t size; /* With this header. */
 };
 
-static void refund_up_to(struct memory *memory, const struct memory *stop, size_t size) {
-    for (; memory != stop; memory = memory->parent)
-        atomic_fetch_sub_explicit(&memory->used, size, memory_order_relaxed);
+/* How much of the last `size` bytes, in an account that holds `used`, counts against its parent. */
+static size_t unpaid(const struct memory *account, size_t used, size_t size) {
+    return size_min(size, used - size_min(used, account->prepaid));
 }
 
-static bool admit(struct memory *account, size_t size) {
+static void refund_up_to(struct memory *memory, const struct memory *stop, size_t size) {
+    for (; memory != stop && size > 0; memory = memory->parent)
+        size = unpaid(memory, atomic_fetch_sub_explicit(&memory->used, size, memory_order_relaxed), size);
+}
+
+/* Leaves in `size` what the parent must admit in turn. */
+static bool admit(struct memory *account, size_t *size) {
     if (account->fail_countdown > 0 && atomic_fetch_sub(&account->fail_countdown, 1) == 1)
         return false;
     size_t used = atomic_load_explicit(&account->used, memory_order_relaxed);
     do {
-        if (account->limit && used + size > account->limit)
+        if (account->limit && *size > 0 && used + *size > account->limit)
             return false;
-    } while (!atomic_compare_exchange_weak(&account->used, &used, used + size));
+    } while (!atomic_compare_exchange_weak(&account->used, &used, used + *size));
+    *size = unpaid(account, used + *size, *size);
     return true;
 }
 
@@ -37,17 +44,28 @@ static bool refuse(const struct memory *memory, size_t size, struct error *err) 
 bool memory_charge(struct memory *memory, size_t size, struct error *err) {
     if (size > PTRDIFF_MAX / 2)
         return fail(err, ERROR_TOO_LARGE, "needs more memory than can be addressed");
+    size_t rest = size;
     for (struct memory *account = memory; account; account = account->parent) {
-        if (!admit(account, size)) {
+        if (!admit(account, &rest)) {
             refund_up_to(memory, account, size);
             return refuse(memory, size, err);
         }
+        if (account->prepaid && rest == 0)
+            break;
     }
     return true;
 }
 
 void memory_refund(struct memory *memory, size_t size) {
     refund_up_to(memory, NULL, size);
+}
+
+void memory_move(struct memory *memory, struct memory *parent) {
+    size_t size = memory->used;
+    memory_refund(memory->parent, size);
+    memory->parent = parent;
+    for (; parent; parent = parent->parent)
+        size = unpaid(parent, atomic_fetch_add_explicit(&parent->used, size, memory_order_relaxed) + size, size);
 }
 
 void *memory_alloc(struct memory *memory, size_t size, struct error *err) {

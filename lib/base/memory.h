@@ -11,6 +11,9 @@
 struct memory {
     struct memory *parent;
     size_t limit; /* 0 for none. */
+    /* The first this many bytes do not count against the ancestors, because the owner has charged them in advance. An
+     * account that has any is for one thread. */
+    size_t prepaid;
     atomic_size_t used;
     atomic_size_t fail_countdown; /* If N > 0, the Nth allocation from now is refused: how tests reach error paths. */
 };
@@ -19,6 +22,9 @@ struct memory {
  * ERROR_OUT_OF_MEMORY. */
 MUST_USE bool memory_charge(struct memory *memory, size_t size, struct error *err);
 void memory_refund(struct memory *memory, size_t size);
+
+/* Gives an account, which no other thread is using, another parent. Its blocks exist, so no limit refuses them. */
+void memory_move(struct memory *memory, struct memory *parent);
 
 MUST_USE void *memory_alloc(struct memory *memory, size_t size, struct error *err);
 

@@ -1,0 +1,211 @@
+#include "server/http/work.h"
+
+#include "server/clock.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A call that holds more than this is large. */
+enum { MEDIUM_MAX = 8 << 20 };
+
+/* How many calls of a loop run at once. A second medium one fills the gaps between the first one's phases. */
+static const size_t LANE_WIDTH[LANE_COUNT] = {[LANE_MEDIUM] = 2, [LANE_LARGE] = 1};
+
+struct task {
+    uv_work_t work;
+    struct call *call;
+    size_t index;
+};
+
+/* Reading a large body is one long task. The extra thread serves medium calls while every loop has one. */
+static size_t pool_size(const struct service *service) {
+    return service->settings.workers + 1;
+}
+
+bool work_prepare(struct service *service, struct arena *arena, struct error *err) {
+    char size[24];
+    snprintf(size, sizeof size, "%zu", pool_size(service));
+    if (setenv("UV_THREADPOOL_SIZE", size, 1) != 0)
+        return fail(err, ERROR_OUT_OF_MEMORY, "out of memory");
+    service->cache_slots = arena_zalloc(arena, pool_size(service), sizeof *service->cache_slots, err);
+    for (size_t i = 0; service->cache_slots && i < pool_size(service); i++)
+        service->cache_slots[i].caches.budget = &service->budget.caches;
+    return service->cache_slots;
+}
+
+void work_release(struct service *service) {
+    for (size_t i = 0; service->cache_slots && i < pool_size(service); i++)
+        word_caches_release(&service->cache_slots[i].caches);
+}
+
+/* Returns whether the reply is ready. If not, the current phase is a heavy one. */
+static bool run_light_phases(struct call *call) {
+    struct job *job = &call->job;
+    while ((job->task_count = exchange_advance(job->exchange)) > 0) {
+        job->next_task = 0;
+        if (!exchange_is_light(job->exchange))
+            return false;
+        for (size_t i = 0; i < job->task_count; i++)
+            exchange_work(job->exchange, i, &call->connection->loop->caches);
+    }
+    call->reply = exchange_reply(job->exchange);
+    return true;
+}
+
+static void run_task(uv_work_t *work) {
+    const struct task *task = (struct task *)work;
+    const struct service *service = task->call->service;
+    size_t slot = 0;
+    while (atomic_exchange(&service->cache_slots[slot].taken, true))
+        slot = (slot + 1) % pool_size(service);
+    exchange_work(task->call->job.exchange, task->index, &service->cache_slots[slot].caches);
+    service->cache_slots[slot].taken = false;
+}
+
+static void after_task(uv_work_t *work, int status);
+
+static void queue_task(struct call *call, struct task *task) {
+    *task = (struct task){.call = call, .index = call->job.next_task++};
+    call->job.running++;
+    uv_queue_work(&call->connection->loop->uv, &task->work, run_task, after_task);
+}
+
+static void start_phase(struct call *call) {
+    for (size_t i = 0; i < size_min(call->job.task_count, call->service->settings.workers); i++)
+        queue_task(call, &call->job.tasks[i]);
+}
+
+static void resume(struct call *call) {
+    MHD_resume_connection(call->connection->mhd);
+    loop_nudge(call->connection->loop);
+}
+
+static uint64_t longest_wait(const struct settings *settings, enum lane_name lane) {
+    return lane == LANE_LARGE ? settings->large_queue_timeout : settings->queue_timeout;
+}
+
+static bool check_wait(struct call *call, enum lane_name lane) {
+    uint64_t limit = longest_wait(&call->service->settings, lane);
+    return call->waited <= from_ms(limit) ||
+           fail(&call->refusal, ERROR_OVERLOADED, "no worker was free within the %g s that --%s allows; try again",
+                (double)limit / 1000, lane == LANE_LARGE ? "large-queue-timeout" : "queue-timeout");
+}
+
+/* Starts or sheds the calls at the head of a lane. */
+static void advance_lane(struct loop *loop, enum lane_name name) {
+    struct lane *lane = &loop->lanes[name];
+    for (struct call *call; (call = TAILQ_FIRST(&lane->waiting));) {
+        call->waited = clock_now() - call->job.queued_at;
+        bool is_timely = check_wait(call, name);
+        if (is_timely && lane->running >= LANE_WIDTH[name])
+            return;
+        TAILQ_REMOVE(&lane->waiting, call, job.link);
+        loop->service->queued--;
+        call->job.abandoned = connection_is_abandoned(call->connection);
+        if (is_timely && !call->job.abandoned) {
+            lane->running++;
+            start_phase(call);
+        } else {
+            resume(call);
+        }
+    }
+}
+
+void work_expire(struct loop *loop) {
+    advance_lane(loop, LANE_MEDIUM);
+    advance_lane(loop, LANE_LARGE);
+}
+
+static enum lane_name lane_for(const struct call *call) {
+    return call->memory.used > MEDIUM_MAX ? LANE_LARGE : LANE_MEDIUM;
+}
+
+static void leave_lane(struct call *call) {
+    call->connection->loop->lanes[call->job.lane].running--;
+    advance_lane(call->connection->loop, call->job.lane);
+}
+
+/* A medium call that turns out large runs on, but makes way in its lane. */
+static void review_lane(struct call *call) {
+    if (call->job.lane == LANE_LARGE || lane_for(call) == LANE_MEDIUM)
+        return;
+    leave_lane(call);
+    call->job.lane = LANE_LARGE;
+    call->connection->loop->lanes[LANE_LARGE].running++;
+}
+
+static void finish(struct call *call) {
+    const struct error *problem = call->reply ? call->reply->error : NULL;
+    if (problem && problem->code == ERROR_OUT_OF_MEMORY) {
+        /* Others are short of memory too, so this one's goes back before its client has been told. */
+        budget_note_shortage(&call->service->budget);
+        call->refusal = *problem;
+        call->reply = NULL;
+        arena_release(&call->arena);
+    }
+    leave_lane(call);
+    resume(call);
+}
+
+static void after_task(uv_work_t *work, int status) {
+    (void)status;
+    struct task *task = (struct task *)work;
+    struct call *call = task->call;
+    struct job *job = &call->job;
+    job->running--;
+    job->abandoned = job->abandoned || connection_is_abandoned(call->connection);
+    review_lane(call);
+    if (!job->abandoned && job->next_task < job->task_count)
+        queue_task(call, task);
+    if (job->running > 0)
+        return;
+    if (job->abandoned || run_light_phases(call))
+        finish(call);
+    else
+        start_phase(call);
+}
+
+static bool check_queue(const struct call *call, const struct lane *lane, struct error *err) {
+    size_t limit = call->service->settings.max_queue;
+    return lane->running < LANE_WIDTH[call->job.lane] || call->service->queued < limit ||
+           fail(err, ERROR_OVERLOADED, "the queue holds the %zu requests that --max-queue allows; try again", limit);
+}
+
+static void hand_to_pool(struct call *call, uint64_t now) {
+    struct job *job = &call->job;
+    struct connection *connection = call->connection;
+    job->lane = lane_for(call);
+    struct lane *lane = &connection->loop->lanes[job->lane];
+    if (!check_queue(call, lane, &call->refusal) || !call_grow_large(call, 0))
+        return;
+    job->tasks = arena_alloc(&call->arena, call->service->settings.workers, sizeof *job->tasks, &call->refusal);
+    if (!job->tasks)
+        return;
+    job->queued_at = now;
+    TAILQ_INSERT_TAIL(&lane->waiting, call, job.link);
+    call->service->queued++;
+    connection_enter(connection, STAGE_WORKING, now);
+    MHD_suspend_connection(connection->mhd);
+    advance_lane(connection->loop, job->lane);
+}
+
+void work_start(struct call *call, enum protocol protocol) {
+    /* Small calls queue in their sockets, for as long as the loop takes over those before them. */
+    uint64_t round_started = call->connection->loop->round_started;
+    call->waited = call->started_at - size_min(call->started_at, round_started);
+    if (!check_wait(call, LANE_MEDIUM))
+        return;
+    call->request = (struct request){
+        .pipeline = call->entry->pipeline,
+        .cpu = call->registry->cpu,
+        .protocol = protocol,
+        .limits = call->service->settings.limits,
+        .body = call->body.data,
+        .body_size = call->body.count,
+        .content_encoding = call->headers.content_encoding,
+        .json_size = call->headers.json_size,
+    };
+    call->job.exchange = exchange_open(&call->request, &call->arena, &call->refusal);
+    if (call->job.exchange && !run_light_phases(call))
+        hand_to_pool(call, clock_now());
+}
