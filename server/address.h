@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 
 #include <netinet/in.h>
+#include <stdint.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-enum { MAX_HEADERS = MAX_REPLY_HEADERS + 4, BLOCK_SIZE = 128 << 10 };
+enum { MAX_HEADERS = MAX_REPLY_HEADERS + 4, SEND_BLOCK = 128 << 10 };
 
 struct header_list {
     struct reply_header each[MAX_HEADERS];
@@ -61,9 +61,9 @@ static ssize_t read_pieces(void *context, uint64_t position, char *block, size_t
 
 static struct MHD_Response *reply_response(struct call *call) {
     const struct reply *reply = call->reply;
-    if (reply->piece_count == 1 && reply->size <= 8 * BLOCK_SIZE)
+    if (reply->piece_count == 1 && reply->size <= 8 * SEND_BLOCK)
         return MHD_create_response_from_buffer(reply->size, (void *)reply->pieces[0].data, MHD_RESPMEM_PERSISTENT);
-    return MHD_create_response_from_callback(reply->size, size_min(reply->size + 1, BLOCK_SIZE), read_pieces, call,
+    return MHD_create_response_from_callback(reply->size, size_min(reply->size + 1, SEND_BLOCK), read_pieces, call,
                                              NULL);
 }
 
