@@ -1,0 +1,106 @@
+#include "server/line_reader.h"
+#include "tests/support/command.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *bert;
+
+static void make_model(void) {
+    bert = scratch_bert("bert", "hello\nworld\n");
+}
+
+TestSuite(run, .init = make_model, .fini = scratch_remove, .timeout = 60);
+
+#define IDS(list) "{\"input_ids\":[" list "]}\n"
+#define RUN(input, ...) TOKSERVE(input, "run", bert, "--outputs=input_ids", __VA_ARGS__)
+
+Test(run, gives_the_default_outputs_unpadded) {
+    assert_prints(TOKSERVE("Hello world\nhello\n", "run", bert),
+                  "{\"input_ids\":[2,5,6,3],\"token_type_ids\":[0,0,0,0],\"attention_mask\":[1,1,1,1],\"lengths\":4}\n"
+                  "{\"input_ids\":[2,5,3],\"token_type_ids\":[0,0,0],\"attention_mask\":[1,1,1],\"lengths\":3}\n");
+}
+
+/* byt5 has an id for every byte, its value plus 3, so nothing stray can hide. */
+Test(run, reads_files_as_people_save_them) {
+    const char *const inputs[] = {"a\n\nb", "a\n\nb\n", "a\r\n\r\nb\r\n",
+                                  "\xEF\xBB\xBF"
+                                  "a\n\nb\n",
+                                  "a\n\nb\n\n\r\n\n"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        assert_prints(TOKSERVE(inputs[i], "run", "byt5", "--outputs=input_ids"), IDS("100,1") IDS("1") IDS("101,1"));
+    assert_prints(RUN("", "-"), "");
+    assert_prints(RUN("\xEF\xBB\xBF\r\n\r\n", "-"), "");
+    assert_fails(RUN("\xFF\xFEh", "-"), 1, "UTF-16");
+}
+
+Test(run, reads_json_lines) {
+    const char *pairs =
+        "{\"text\": \"hello\", \"text_pair\": \"world\"}\r\n{\"text\": \"world\", \"text_pair\": \"x\"}\r\n\r\n";
+    assert_prints(RUN(pairs, "-"), IDS("2,5,3,6,3") IDS("2,6,3,1,3"));
+    assert_prints(RUN("", scratch_write("in.jsonl", "\"hello\\nworld\"\n")), IDS("2,5,6,3"));
+    assert_prints(RUN("\"hello\"", "--format=jsonl"), IDS("2,5,3"));
+    assert_prints(RUN("{}", "--format=lines"), IDS("2,1,1,3"));
+}
+
+Test(run, takes_parameters_and_outputs) {
+    assert_prints(TOKSERVE("hello world", "run", bert, "--parameter", "truncation=only_first",
+                           "--parameter=max_length=3", "--outputs=input_ids,offset_mapping"),
+                  "{\"input_ids\":[2,5,3],\"offset_mapping\":[[0,0],[0,5],[0,0]],\"truncated\":true}\n");
+    assert_fails(RUN("", "--parameter=max_lenght=3"), 2, "max_length");
+    assert_fails(RUN("", "--outputs=offsets"), 2, "offsets");
+    assert_fails(RUN("", "--parameter=padding"), 2, "KEY=VALUE");
+    assert_fails(RUN("", "absent.txt"), 1, "absent.txt: No such file");
+}
+
+static const char *repeated(const char *text, size_t doublings) {
+    while (doublings-- > 0)
+        text = formatted("%s%s", text, text);
+    return text;
+}
+
+Test(run, keeps_the_order_across_workers) {
+    const char *input = formatted("%s%s", repeated("hello\nworld hello\n\n", 15), repeated("world\n", 16));
+    const char *output =
+        formatted("%s%s", repeated(IDS("2,5,3") IDS("2,6,5,3") IDS("2,3"), 15), repeated(IDS("2,6,3"), 16));
+    assert_prints(RUN(input, "--workers=1"), output);
+    assert_prints(RUN(input, "--workers=4"), output);
+}
+
+Test(run, an_error_names_the_first_bad_line) {
+    const char *good = repeated("hello\n", 16);
+    assert_fails(RUN(formatted("%sa b c d e f g\n%s\xFF\n", good, good), "--workers=4"), 1, "line 65537");
+    assert_fails(RUN("hello\n\xFF\n", "-"), 1, "line 2");
+    assert_fails(RUN("{\"text\": \"a\"}\n{\"text\": }\n", "-"), 1, "line 2");
+}
+
+Test(run, chooses_a_configured_pipeline) {
+    const char *config =
+        scratch_write("config.json", "{\"pipelines\": {\"a\": {\"model\": \"byt5\"}, \"b\": {\"model\": \"bert\"}}}");
+    assert_prints(TOKSERVE("hello", "run", "--config", config, "--pipeline=b", "--outputs=input_ids"), IDS("2,5,3"));
+    assert_fails(TOKSERVE("", "run", "--config", config), 2, "--pipeline a");
+    assert_fails(TOKSERVE("", "run", "--config", config, "--pipeline=bb"), 1, "did you mean \"b\"");
+}
+
+static void assert_next_lines(struct line_reader *reader, const char *expected, size_t before) {
+    struct lines lines;
+    cr_assert(line_reader_next(reader, 1024, reader->arena, &lines, &(struct error){0}));
+    cr_assert(span_is((struct span){lines.data, lines.size}, expected), "%.*s", (int)lines.size, lines.data);
+    cr_assert_eq(lines.before, before);
+}
+
+Test(run, a_line_from_a_pipe_is_not_kept_waiting) {
+    int ends[2];
+    struct memory memory = {0};
+    struct arena arena = {.memory = &memory};
+    struct line_reader reader;
+    cr_assert_eq(pipe(ends), 0);
+    cr_assert(line_reader_open(&reader, formatted("/dev/fd/%d", ends[0]), &arena, &(struct error){0}));
+    dprintf(ends[1], "one\n\ntw");
+    assert_next_lines(&reader, "one\n", 0);
+    dprintf(ends[1], "o\n\n");
+    assert_next_lines(&reader, "\ntwo\n", 1);
+    close(ends[1]);
+    assert_next_lines(&reader, "", 3);
+    arena_release(&arena);
+}
