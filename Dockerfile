@@ -15,6 +15,6 @@ ENV PATH=/usr/bin HF_HOME=/cache TOKSERVE_LISTEN=0.0.0.0:8080
 USER 65532:65532
 VOLUME /cache
 EXPOSE 8080
-HEALTHCHECK CMD ["tokserve", "probe", "127.0.0.1:8080"]
+HEALTHCHECK CMD ["tokserve", "probe"]
 ENTRYPOINT ["tokserve"]
 CMD ["serve", "byt5"]

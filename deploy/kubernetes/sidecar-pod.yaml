@@ -20,11 +20,11 @@ spec:
         - {name: TOKSERVE_LISTEN, value: "127.0.0.1:8090"}
       # httpGet aims at the pod's address, which a server on loopback does not answer.
       startupProbe:
-        exec: {command: [tokserve, probe, "127.0.0.1:8090"]}
+        exec: {command: [tokserve, probe]}
         periodSeconds: 1
         failureThreshold: 300
       livenessProbe:
-        exec: {command: [tokserve, probe, "127.0.0.1:8090"]}
+        exec: {command: [tokserve, probe]}
         timeoutSeconds: 5
       resources:
         requests: {cpu: 100m, memory: 128Mi}

@@ -15,7 +15,8 @@ static struct host {
 } front, storage;
 
 static void respond(int peer, const char *request, int status, const char *headers, const char *body) {
-    int fault = hub.faults > 0 && strstr(request, hub.faulty) ? (hub.faults--, hub.fault) : 0;
+    int fault = hub.faults > 0 && strstr(request, hub.faulty) ? hub.fault : 0;
+    hub.faults -= fault != 0;
     if (fault > CUT_WITHOUT_LENGTH) {
         dprintf(peer, "HTTP/1.1 %d Fault\r\nRetry-After: 0\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", fault);
         return;
