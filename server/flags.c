@@ -48,10 +48,12 @@ static bool set_number(const struct flag *flag, const char *value, struct error 
     if (number < flag->minimum)
         return fail(err, ERROR_BAD_REQUEST, "must be at least %zu%s, got %s", flag->minimum,
                     flag->milliseconds ? "ms" : "", value);
-    if (flag->milliseconds)
+    if (flag->count)
+        *flag->count = number;
+    else if (flag->bytes)
+        *flag->bytes = number;
+    else if (flag->milliseconds)
         *flag->milliseconds = number;
-    else
-        *(flag->count ? flag->count : flag->bytes) = number;
     return true;
 }
 

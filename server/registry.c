@@ -54,7 +54,8 @@ static bool list_files(struct owned_registry *owned, struct registry_entry *entr
     VECTOR(struct file_record) files = {0};
     for (size_t i = 0; i < owned->assets.count; i++) {
         const struct asset *asset = owned->assets.data[i];
-        bool is_used = asset->tokenizer && asset->tokenizer == entry->pipeline->model;
+        bool is_used =
+            pipeline_uses(entry->pipeline, asset->tokenizer ? (const void *)asset->tokenizer : asset->vocabulary);
         for (size_t j = 0; is_used && j < asset->files.records.count; j++)
             if (asset->files.records.data[j].present &&
                 !vector_push(&owned->arena, &files, err, asset->files.records.data[j]))
@@ -65,15 +66,11 @@ static bool list_files(struct owned_registry *owned, struct registry_entry *entr
     return true;
 }
 
-static bool turn_planner_off(json_t *settings, struct arena *arena, struct error *err) {
-    return assign_json(settings, "planner=false", arena, err);
-}
-
 static bool build_entry(struct build *build, const struct pipeline_config *config, struct registry_entry *entry,
                         struct error *err) {
     const struct asset *model = config->model ? load_tokenizer_asset(&build->loader, config->model, err) : NULL;
     if ((config->model && !model) ||
-        (build->options->no_planner && !turn_planner_off(config->settings, build->loader.scratch, err)))
+        (build->options->no_planner && !assign_json(config->settings, "planner=false", build->loader.scratch, err)))
         return false;
     struct pipeline_description description = {
         .name = config->name,

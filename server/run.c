@@ -80,7 +80,8 @@ static bool take_turn(struct stream *stream, size_t turn, const struct reply *re
     while (stream->runs_written != turn)
         uv_cond_wait(&stream->turn_passed, &stream->write_lock);
     if (!stream->stopped && !(reply && write_reply(reply, err))) {
-        stream->stopped = stream->reader.abandoned = true;
+        stream->stopped = true;
+        stream->reader.abandoned = true;
         stream->failure = *err;
     }
     bool goes_on = !stream->stopped;
@@ -212,7 +213,8 @@ bool run_command(char **arguments, struct arena *arena, struct error *err) {
         {"outputs", "NAME,...", "The outputs, such as default,offset_mapping.", .list = &options.outputs},
         {"format", "auto|lines|jsonl", "auto means jsonl for a .jsonl file, or if the first line is a JSON object.",
          "auto", .text = &options.format},
-        {"workers", "N", "Threads. Default: the CPU quota, or the cores up to 8.", .count = &options.workers, .minimum = 1},
+        {"workers", "N", "Threads. Default: the CPU quota, or the cores up to 8.", .count = &options.workers,
+         .minimum = 1},
         REGISTRY_FLAGS(&options.load),
     };
     const struct syntax syntax = {

@@ -23,10 +23,7 @@ Test(run, gives_the_default_outputs_unpadded) {
 
 /* byt5 has an id for every byte, its value plus 3, so nothing stray can hide. */
 Test(run, reads_files_as_people_save_them) {
-    const char *const inputs[] = {"a\n\nb", "a\n\nb\n", "a\r\n\r\nb\r\n",
-                                  "\xEF\xBB\xBF"
-                                  "a\n\nb\n",
-                                  "a\n\nb\n\n\r\n\n"};
+    const char *const inputs[] = {"a\n\nb", "a\n\nb\n", "a\r\n\r\nb\r\n", "\uFEFFa\n\nb\n", "a\n\nb\n\n\r\n\n"};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         assert_prints(TOKSERVE(inputs[i], "run", "byt5", "--outputs=input_ids"), IDS("100,1") IDS("1") IDS("101,1"));
     assert_prints(RUN("", "-"), "");

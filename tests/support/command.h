@@ -26,7 +26,7 @@ void scratch_remove(void);
 /* An uncased BERT, in which [PAD], [UNK], [CLS], [SEP] and [MASK] have the ids 0 to 4, and `words` the next. */
 #define BERT_SPECIAL_TOKENS "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n"
 #define BERT_SETTINGS "{\"tokenizer_class\": \"BertTokenizer\", \"do_lower_case\": true, \"model_max_length\": 8}"
-const char *scratch_bert(const char *folder, const char *words);
+const char *scratch_bert(const char *name, const char *words);
 
 #define assert_contains(text, part) cr_assert(strstr(text, part), "no \"%s\" in: %s", part, text)
 
