@@ -28,7 +28,7 @@ static bool check_all_heeded(const struct draft *draft, const struct format *for
             unheeded = OPTION_NAMES[i];
     if (!draft->side && json_is_true(json_object_get(options->options, "sentence_transformers")))
         unheeded = "sentence_transformers";
-    if (format->read != read_sentencepiece && json_array_size(options->tokensets))
+    if (draft->spec.dialect != DIALECT_SENTENCEPIECE && options->tokensets)
         unheeded = "tokensets";
     if (format->read != read_tiktoken && (options->pattern || options->special_tokens))
         unheeded = options->pattern ? "pattern" : "special_tokens";
@@ -40,13 +40,9 @@ static bool read_source(struct draft *draft, const struct source *source) {
     const struct format *format = source->format;
     if ((format->has_side_files || source->is_folder) && !side_files_read(draft, source->folder))
         return false;
-    /* transformers renumbers and respells a SentencePiece model in a way of its own for each class. */
-    if (!format->has_side_files && draft->side && draft->side->kind.data)
-        return fail(draft->err, ERROR_UNSUPPORTED,
-                    "%s: \"%.*s\" is supported only with a tokenizer.json; save one with transformers' "
-                    "save_pretrained, or name this file to get SentencePiece's own ids",
-                    source->paths[0], SPAN_ARGS(draft->side->kind));
-    if (!format->read(draft, source->paths) || (draft->side && !side_files_apply(draft)))
+    bool converts = format->read == read_sentencepiece && draft->side && draft->side->kind.data;
+    format_reader *read = converts ? read_converted_sentencepiece : format->read;
+    if (!read(draft, source->paths) || (draft->side && !side_files_apply(draft)))
         return false;
     const json_t *limit = json_object_get(draft->options->options, "model_max_length");
     if (limit)

@@ -14,6 +14,9 @@ enum override {
     OVERRIDE_COUNT
 };
 
+/* How far below its worst piece Unigram scores an unknown character. */
+enum { UNKNOWN_PENALTY = 10 };
+
 /* The keys of `options`: those of `enum override`, model_max_length and NULL. */
 extern const char *const OPTION_NAMES[];
 

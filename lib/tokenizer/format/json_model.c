@@ -8,8 +8,6 @@
 #include <math.h>
 #include <stdio.h>
 
-static const double UNKNOWN_PENALTY = 10;
-
 static bool read_vocabulary(struct draft *draft, const json_t *model) {
     return draft_add_vocabulary(draft, json_object_get(model, "vocab")) || fail_in(draft->err, "vocab");
 }

@@ -4,59 +4,10 @@
 #include "lib/tokenizer/decoder/piece.h"
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/merges.h"
-#include "lib/tokenizer/format/sentencepiece.pb-c.h"
+#include "lib/tokenizer/format/sentencepiece_file.h"
 
 #include <float.h>
 #include <math.h>
-
-static const float UNKNOWN_PENALTY = 10;
-
-static struct span span_of_bytes(ProtobufCBinaryData bytes) {
-    return (struct span){bytes.len ? (const char *)bytes.data : "", bytes.len};
-}
-
-static void *allocate(void *context, size_t size) {
-    struct draft *draft = context;
-    return arena_alloc(draft->arena, size, 1, draft->err);
-}
-
-static void leave_to_arena(void *context, void *data) {
-    (void)context;
-    (void)data;
-}
-
-static bool unpack(struct draft *draft, struct span content, Spm__Model **file) {
-    ProtobufCAllocator allocator = {allocate, leave_to_arena, draft};
-    /* This stands unless an allocation fails. The two specs come last in a file, so a cut one lacks them. */
-    error_set(draft->err, ERROR_INVALID_FILE, "this is not a SentencePiece model, or it is cut short");
-    *file = spm__model__unpack(&allocator, content.size, (const uint8_t *)content.data);
-    if (!*file || !(*file)->n_pieces || !(*file)->trainer || !(*file)->normalizer)
-        return false;
-    *draft->err = (struct error){0};
-    if ((*file)->trainer->algorithm < SPM__ALGORITHM__UNIGRAM || (*file)->trainer->algorithm > SPM__ALGORITHM__CHAR)
-        return fail(draft->err, ERROR_UNSUPPORTED, "model_type %d is not supported", (int)(*file)->trainer->algorithm);
-    return (*file)->normalizer->escape_whitespaces ||
-           fail(draft->err, ERROR_UNSUPPORTED, "a model without escape_whitespaces is not supported");
-}
-
-/* Fills `ids` from the file's spelling of each piece to its id. */
-static bool index_pieces(struct draft *draft, const Spm__Model *file, struct string_table *ids) {
-    if (!draft_reserve_pieces(draft, file->n_pieces) ||
-        !string_table_reserve(ids, file->n_pieces, draft->arena, draft->err))
-        return false;
-    for (size_t i = 0; i < file->n_pieces; i++) {
-        struct span text = span_of_bytes(file->pieces[i]->text);
-        if (text.size == 0 || utf8_valid_prefix(text) < text.size || !isfinite(file->pieces[i]->score))
-            return fail(draft->err, ERROR_INVALID_FILE, "piece %zu is empty, is not UTF-8 or has no finite score", i);
-        int32_t *id = string_table_place(ids, text, draft->arena, draft->err);
-        if (!id)
-            return false;
-        if (*id != NO_ID)
-            return fail(draft->err, ERROR_INVALID_FILE, "pieces %d and %zu are both \"%.*s\"", *id, i, SPAN_ARGS(text));
-        *id = (int32_t)i;
-    }
-    return true;
-}
 
 /* Makes `text` a user-defined piece. The file's list has room for it. */
 static bool define_piece(struct draft *draft, Spm__Model *file, const struct string_table *ids, char *text) {
@@ -173,7 +124,7 @@ static bool add_pieces(struct draft *draft, const Spm__Model *file) {
         if (file->pieces[i]->type == SPM__PIECE_TYPE__NORMAL)
             lowest = fminf(lowest, file->pieces[i]->score);
     }
-    model->unknown_score = lowest - UNKNOWN_PENALTY;
+    model->unknown_score = lowest - (float)UNKNOWN_PENALTY;
     for (unsigned byte = 0; model->byte_fallback && byte <= UINT8_MAX; byte++)
         if (model->byte_ids[byte] == NO_ID)
             return fail(draft->err, ERROR_INVALID_FILE, "byte_fallback is set, but <0x%02X> is missing", byte);
@@ -256,13 +207,10 @@ static void assign_roles(struct draft *draft, const Spm__Model *file, const stru
 }
 
 bool read_sentencepiece(struct draft *draft, const char *const *paths) {
-    struct span content;
     struct string_table ids = {0};
     Spm__Model *file;
-    if (!file_read(draft->log, draft->arena, paths[0], &content, draft->err))
+    if (!sentencepiece_file_read(draft, paths[0], &file, &ids))
         return false;
-    if (!unpack(draft, content, &file) || !index_pieces(draft, file, &ids))
-        return fail_in_file(draft, paths[0]);
     if (!add_tokensets(draft, file, &ids))
         return fail_in(draft->err, "tokensets");
     struct normalizer_spec normalizer = normalizer_of(file->normalizer, file->trainer->whitespace_as_suffix);

@@ -50,9 +50,9 @@ bool side_files_get_bool(struct draft *draft, const char *key, bool *out) {
            fail_in_file(draft, draft->side->paths[SIDE_TOKENIZER_CONFIG]);
 }
 
-bool side_files_check_recipe(struct draft *draft, const char *path, enum recipe one, enum recipe other) {
+bool side_files_check_recipe(struct draft *draft, const char *path, enum recipe first, enum recipe last) {
     const struct family *family = draft->side->family;
-    return (family && (family->recipe == one || family->recipe == other)) ||
+    return (family && family->recipe >= first && family->recipe <= last) ||
            fail(draft->err, ERROR_UNSUPPORTED,
                 "%s: \"%.*s\" is supported only with a tokenizer.json; save one with transformers' save_pretrained",
                 path, SPAN_ARGS(draft->side->kind));

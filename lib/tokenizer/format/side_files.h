@@ -29,8 +29,8 @@ MUST_USE bool side_files_read(struct draft *draft, struct span folder);
 /* A setting of tokenizer_config.json. If it is absent, `out` keeps its value. */
 MUST_USE bool side_files_get_bool(struct draft *draft, const char *key, bool *out);
 
-/* For the formats that leave the stages to the class: fails unless it follows one of the two recipes. */
-MUST_USE bool side_files_check_recipe(struct draft *draft, const char *path, enum recipe one, enum recipe other);
+/* For the formats that leave the stages to the class: fails unless it has a recipe in this range. */
+MUST_USE bool side_files_check_recipe(struct draft *draft, const char *path, enum recipe first, enum recipe last);
 
 /* special_tokens.c: adds the tokens that the files list and the draft lacks, and gives tokens their roles. */
 MUST_USE bool side_files_add_tokens(struct draft *draft);

@@ -14,7 +14,7 @@ MUST_USE bool stages_add_byte_level(struct draft *draft, bool add_prefix_space, 
 
 MUST_USE bool stages_add_decoder(struct draft *draft, enum decoder_kind kind, struct span text);
 
-/* Sets the single and the pair template from layouts such as "<A>" and "<A>|B>". A and B are the texts, < and > are the
+/* Extends the single and the pair template by layouts such as "<A>" and "<A>|B>". A and B are the texts, < and > are the
  * two tokens, and what follows a | has type id 1. A b is a B with `types_every_window`. Tokens with NULL text get that
  * of their id. */
 MUST_USE bool stages_set_templates(struct draft *draft, const char *single, const char *pair,
@@ -22,4 +22,5 @@ MUST_USE bool stages_set_templates(struct draft *draft, const char *single, cons
 
 #define BERT_LAYOUTS "<A>", "<A>|B>"
 #define ROBERTA_LAYOUTS "<A>", "<A>>b>"
+#define XLM_ROBERTA_LAYOUTS "<A>", "<A>>B>"
 #define T5_LAYOUTS "A>", "A>B>"

@@ -22,7 +22,7 @@ static bool read_model_files(struct draft *draft, const char *const *paths) {
 static bool choose_family(struct draft *draft, const char *path) {
     static const char *const FOREIGN[] = {"<s>", "[CLS]", "<|startoftext|>"};
     if (draft->side->kind.data)
-        return side_files_check_recipe(draft, path, RECIPE_GPT2, RECIPE_ROBERTA);
+        return side_files_check_recipe(draft, path, RECIPE_GPT2, RECIPE_WHISPER);
     draft->side->family = family_of_model_type(SPAN("gpt2"));
     for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
         if (draft_find(draft, span_of(FOREIGN[i])) != NO_ID)
@@ -55,6 +55,29 @@ static bool set_gpt2_templates(struct draft *draft, const char *path) {
            stages_set_templates(draft, LAYOUTS[opens][closes][0], LAYOUTS[opens][closes][1], bos, eos);
 }
 
+static bool add_whisper_prefix(struct draft *draft, const char *path, const char *name) {
+    const char *text = arena_printf(draft->arena, draft->err, "<|%s|>", name);
+    if (!text)
+        return false;
+    struct template_item item = {.source = TEMPLATE_TOKEN, .id = draft_find(draft, span_of(text))};
+    if (item.id == NO_ID)
+        return fail(draft->err, ERROR_UNSUPPORTED, "%s: Whisper's template needs the token %s, which the model lacks; "
+                    "give a language as its code, such as \"en\"", path, text);
+    return draft_push(draft, &draft->result.templates.single, item) && draft_push(draft, &draft->result.templates.pair, item);
+}
+
+static bool set_whisper_templates(struct draft *draft, const char *path) {
+    const json_t *config = draft->side->documents[SIDE_TOKENIZER_CONFIG];
+    const char *const prefixes[] = {"startoftranscript", json_string_value(json_object_get(config, "language")),
+                                    json_string_value(json_object_get(config, "task")),
+                                    json_is_true(json_object_get(config, "predict_timestamps")) ? NULL : "notimestamps"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (prefixes[i] && !add_whisper_prefix(draft, path, prefixes[i]))
+            return false;
+    struct template_item eos;
+    return side_files_need_role(draft, path, ROLE_EOS, &eos) && stages_set_templates(draft, "A>", "A|B>", eos, eos);
+}
+
 bool read_vocab_and_merges(struct draft *draft, const char *const *paths) {
     bool add_prefix_space = false;
     if (!read_model_files(draft, paths) || !choose_family(draft, paths[0]) || !side_files_add_tokens(draft) ||
@@ -62,6 +85,7 @@ bool read_vocab_and_merges(struct draft *draft, const char *const *paths) {
         !stages_add_byte_level(draft, add_prefix_space, true) ||
         !stages_add_decoder(draft, DECODER_BYTE_LEVEL, SPAN("")))
         return false;
-    return draft->side->family->recipe == RECIPE_ROBERTA ? set_roberta_templates(draft, paths[0], add_prefix_space)
-                                                         : set_gpt2_templates(draft, paths[0]);
+    if (draft->side->family->recipe == RECIPE_ROBERTA)
+        return set_roberta_templates(draft, paths[0], add_prefix_space);
+    return (draft->side->family->recipe == RECIPE_WHISPER ? set_whisper_templates : set_gpt2_templates)(draft, paths[0]);
 }
