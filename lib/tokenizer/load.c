@@ -109,7 +109,8 @@ static bool build(const struct draft *draft, const struct cpu *cpu, struct arena
     struct templates *templates = &loaded->templates;
     *loaded = draft->result;
     if (!(loaded->tokenizer = tokenizer_build(&draft->spec, cpu, arena, err)) ||
-        !(loaded->decoder = decoder_build(draft->decoders.data, draft->decoders.count, cpu, arena, err)) ||
+        !(loaded->decoder =
+              decoder_build(draft->decoders.data, draft->decoders.count, &draft->spec, cpu, arena, err)) ||
         !keep_template(loaded, &templates->single, &templates->bare_single, arena, err) ||
         !keep_template(loaded, &templates->pair, &templates->bare_pair, arena, err))
         return false;

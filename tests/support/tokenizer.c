@@ -4,38 +4,38 @@
 #include <stdio.h>
 #include <unistd.h>
 
-struct bench bench;
+struct rig rig;
 
-#define MUST(call) cr_assert(call, "%s", bench.err.message)
+#define MUST(call) cr_assert(call, "%s", rig.err.message)
 
 static const char *join(const char *first, const char *second) {
-    const char *joined = arena_printf(&bench.arena, &bench.err, "%s%s", first, second);
+    const char *joined = arena_printf(&rig.arena, &rig.err, "%s%s", first, second);
     MUST(joined);
     return joined;
 }
 
 static void empty_folder(void) {
-    DIR *folder = opendir(bench.folder);
+    DIR *folder = opendir(rig.folder);
     cr_assert(folder);
     for (struct dirent *entry; (entry = readdir(folder));)
         unlinkat(dirfd(folder), entry->d_name, 0);
     closedir(folder);
 }
 
-void bench_open(void) {
-    bench = (struct bench){.arena.memory = &bench.memory, .folder = "/tmp/tokserve-test-XXXXXX"};
-    MUST(bench.cpu = cpu_select(NULL, &bench.err));
-    cr_assert(mkdtemp(bench.folder));
+void rig_open(void) {
+    rig = (struct rig){.arena.memory = &rig.memory, .folder = "/tmp/tokserve-test-XXXXXX"};
+    MUST(rig.cpu = cpu_select(NULL, &rig.err));
+    cr_assert(mkdtemp(rig.folder));
 }
 
-void bench_close(void) {
+void rig_close(void) {
     empty_folder();
-    rmdir(bench.folder);
-    arena_release(&bench.arena);
+    rmdir(rig.folder);
+    arena_release(&rig.arena);
 }
 
 static struct span requote(const char *text) {
-    char *copy = arena_copy(&bench.arena, span_of(text), &bench.err);
+    char *copy = arena_copy(&rig.arena, span_of(text), &rig.err);
     MUST(copy);
     for (char *c = copy; *c; c++)
         *c = (char)(*c == '\'' ? '"' : *c == '`' ? '\'' : *c);
@@ -43,29 +43,29 @@ static struct span requote(const char *text) {
 }
 
 static json_t *parse(struct span text) {
-    json_t *value = json_parse(&bench.arena, text, 0, &bench.err);
+    json_t *value = json_parse(&rig.arena, text, 0, &rig.err);
     MUST(value);
     return value;
 }
 
 static struct span print(const json_t *value) {
     struct span text;
-    MUST(json_print(&bench.arena, value, JSON_COMPACT, &text, &bench.err));
+    MUST(json_print(&rig.arena, value, JSON_COMPACT, &text, &rig.err));
     return text;
 }
 
-json_t *bench_json(const char *text) {
+json_t *rig_json(const char *text) {
     return text ? parse(requote(text)) : NULL;
 }
 
-struct span bench_read(const char *path) {
+struct span rig_read(const char *path) {
     struct span content;
-    MUST(file_read(NULL, &bench.arena, path, &content, &bench.err));
+    MUST(file_read(NULL, &rig.arena, path, &content, &rig.err));
     return content;
 }
 
-const char *bench_write(const char *name, struct span content) {
-    const char *path = join(join(bench.folder, "/"), name);
+const char *rig_write(const char *name, struct span content) {
+    const char *path = join(join(rig.folder, "/"), name);
     FILE *file = fopen(path, "wb");
     cr_assert(file);
     cr_assert_eq(fwrite(content.data, 1, content.size, file), content.size);
@@ -73,49 +73,49 @@ const char *bench_write(const char *name, struct span content) {
     return path;
 }
 
-const char *bench_write_json(const char *name, const char *text) {
-    return bench_write(name, requote(text));
+const char *rig_write_json(const char *name, const char *text) {
+    return rig_write(name, requote(text));
 }
 
-const char *bench_copy(const char *name, const char *fixture) {
-    return bench_write(name, bench_read(join(FIXTURES, fixture)));
+const char *rig_copy(const char *name, const char *fixture) {
+    return rig_write(name, rig_read(join(FIXTURES, fixture)));
 }
 
 static const char *write_patched(const char *fixture, json_t *patch) {
-    json_t *document = parse(fixture ? bench_read(join(FIXTURES, fixture)) : SPAN("{}"));
+    json_t *document = parse(fixture ? rig_read(join(FIXTURES, fixture)) : SPAN("{}"));
     struct json_scope scope;
-    json_begin(&scope, &bench.arena);
+    json_begin(&scope, &rig.arena);
     json_object_update(document, patch);
-    MUST(json_end(&scope, &bench.err));
-    return bench_write("tokenizer.json", print(document));
+    MUST(json_end(&scope, &rig.err));
+    return rig_write("tokenizer.json", print(document));
 }
 
-const char *bench_patch(const char *fixture, const char *patch) {
-    return write_patched(fixture, bench_json(patch));
+const char *rig_patch(const char *fixture, const char *patch) {
+    return write_patched(fixture, rig_json(patch));
 }
 
 static const struct loaded_tokenizer *load(const char *source, const struct load_options *options) {
-    const struct loaded_tokenizer *loaded = tokenizer_load(source, options, bench.cpu, NULL, &bench.arena, &bench.err);
+    const struct loaded_tokenizer *loaded = tokenizer_load(source, options, rig.cpu, NULL, &rig.arena, &rig.err);
     MUST(loaded);
     return loaded;
 }
 
-const struct loaded_tokenizer *bench_load(const char *source, const char *options) {
-    return load(source, &(struct load_options){.options = bench_json(options)});
+const struct loaded_tokenizer *rig_load(const char *source, const char *options) {
+    return load(source, &(struct load_options){.options = rig_json(options)});
 }
 
 void expect_refusal(const char *source, const struct load_options *options, enum error_code code, const char *words) {
-    cr_assert_null(tokenizer_load(source, options, bench.cpu, NULL, &bench.arena, &bench.err), "no \"%s\"", words);
-    cr_expect(bench.err.code == code && strstr(bench.err.message, words), "expected %s with \"%s\", got %s: %s",
-              error_name(code), words, error_name(bench.err.code), bench.err.message);
+    cr_assert_null(tokenizer_load(source, options, rig.cpu, NULL, &rig.arena, &rig.err), "no \"%s\"", words);
+    cr_expect(rig.err.code == code && strstr(rig.err.message, words), "expected %s with \"%s\", got %s: %s",
+              error_name(code), words, error_name(rig.err.code), rig.err.message);
 }
 
 static struct tokens encode(const struct loaded_tokenizer *loaded, struct span text, bool split_special_tokens) {
     struct encode_options options = {split_special_tokens, .spans = true, .words = true};
-    struct encoder *encoder = encoder_open(loaded->tokenizer, &options, NULL, &bench.arena, &bench.err);
+    struct encoder *encoder = encoder_open(loaded->tokenizer, &options, NULL, &rig.arena, &rig.err);
     struct tokens tokens = {0};
-    MUST(encoder && (text.data = arena_copy(&bench.arena, text, &bench.err)));
-    MUST(encoder_run(encoder, text, &tokens, &bench.err));
+    MUST(encoder && (text.data = arena_copy(&rig.arena, text, &rig.err)));
+    MUST(encoder_run(encoder, text, &tokens, &rig.err));
     return tokens;
 }
 
@@ -126,16 +126,16 @@ static const char *spell(const struct loaded_tokenizer *loaded, struct tokens to
         char span[32] = "";
         if (with_spans)
             snprintf(span, sizeof span, "(%d,%d)", tokens.spans.data[i].start, tokens.spans.data[i].end);
-        MUST(text = arena_printf(&bench.arena, &bench.err, "%s%s%.*s%s", text, i ? " " : "", SPAN_ARGS(token), span));
+        MUST(text = arena_printf(&rig.arena, &rig.err, "%s%s%.*s%s", text, i ? " " : "", SPAN_ARGS(token), span));
     }
     return text;
 }
 
-const char *bench_tokens(const struct loaded_tokenizer *loaded, struct span text, bool split_special_tokens) {
+const char *rig_tokens(const struct loaded_tokenizer *loaded, struct span text, bool split_special_tokens) {
     return spell(loaded, encode(loaded, text, split_special_tokens), false);
 }
 
-const char *bench_spans(const struct loaded_tokenizer *loaded, struct span text) {
+const char *rig_spans(const struct loaded_tokenizer *loaded, struct span text) {
     return spell(loaded, encode(loaded, text, loaded->split_special_tokens), true);
 }
 
@@ -164,13 +164,14 @@ static json_t *array_of(const int32_t *numbers, size_t count) {
 }
 
 static void replay_source(struct replay *replay, json_t *source) {
-    const char *path = bench.folder, *name = json_string_value(source);
+    const char *path = rig.folder, *name = json_string_value(source);
     json_t *patch = json_object_get(replay->line, "patch"), *content;
     empty_folder();
     if (name)
         path = patch ? write_patched(name, patch) : tokenizer_is_built_in(name) ? name : join(FIXTURES, name);
     json_object_foreach(source, name, content) {
-        bench_write(name, json_is_string(content) ? bench_read(join(FIXTURES, json_string_value(content))) : print(content));
+        rig_write(name,
+                  json_is_string(content) ? rig_read(join(FIXTURES, json_string_value(content))) : print(content));
     }
     struct load_options options = {json_object_get(replay->line, "options"), json_object_get(replay->line, "tokensets"),
                                    json_string_value(json_object_get(replay->line, "pattern")),
@@ -182,8 +183,9 @@ static void replay_roles(struct replay *replay, json_t *roles) {
     const struct loaded_tokenizer *loaded = replay->loaded;
     for (size_t role = 0; role < ROLE_COUNT; role++) {
         const json_t *id = json_array_get(roles, role);
-        cr_expect_eq(loaded->role_ids[role], json_is_null(id) ? NO_ID : json_integer_value(id), "%s.jsonl:%zu: %s is %d",
-                     replay->name, replay->number, TOKEN_ROLE_NAMES[role], loaded->role_ids[role]);
+        cr_expect_eq(loaded->role_ids[role], json_is_null(id) ? NO_ID : json_integer_value(id),
+                     "%s.jsonl:%zu: %s is %d", replay->name, replay->number, TOKEN_ROLE_NAMES[role],
+                     loaded->role_ids[role]);
     }
     compare(replay, "max_length", json_integer((json_int_t)loaded->max_length));
     compare(replay, "left", json_pack("[bb]", loaded->pads_left, loaded->truncates_left));
@@ -191,7 +193,7 @@ static void replay_roles(struct replay *replay, json_t *roles) {
 
 static void replay_encode(struct replay *replay, json_t *text) {
     bool split = replay->loaded->split_special_tokens;
-    MUST(json_get_bool(replay->line, "split", &split, &bench.err));
+    MUST(json_get_bool(replay->line, "split", &split, &rig.err));
     struct tokens tokens = encode(replay->loaded, json_span(text), split);
     json_t *spans = json_array();
     for (size_t i = 0; i < tokens.spans.count; i++)
@@ -220,13 +222,13 @@ static void replay_assemble(struct replay *replay, json_t *texts) {
 
 static void replay_decode(struct replay *replay, json_t *numbers) {
     size_t count = json_array_size(numbers);
-    int32_t *ids = arena_alloc(&bench.arena, count, sizeof *ids, &bench.err);
+    int32_t *ids = arena_alloc(&rig.arena, count, sizeof *ids, &rig.err);
     MUST(ids);
     for (size_t i = 0; i < count; i++)
         ids[i] = (int32_t)json_integer_value(json_array_get(numbers, i));
     struct span text;
     bool skip = json_is_true(json_object_get(replay->line, "skip"));
-    MUST(tokenizer_decode(replay->loaded, ids, count, skip, &bench.arena, &text, &bench.err));
+    MUST(tokenizer_decode(replay->loaded, ids, count, skip, &rig.arena, &text, &rig.err));
     compare(replay, "text", json_stringn(text.data, text.size));
 }
 
@@ -235,7 +237,7 @@ void expect_reference_results(const char *name) {
     static void (*const REPLAYS[])(struct replay *, json_t *) = {replay_source, replay_roles, replay_encode,
                                                                  replay_assemble, replay_decode};
     struct replay replay = {name};
-    const char *next = bench_read(join(join(FIXTURES "expected/", name), ".jsonl")).data;
+    const char *next = rig_read(join(join(FIXTURES "expected/", name), ".jsonl")).data;
     for (const char *end; (end = strchr(next, '\n')); next = end + 1) {
         replay.number++;
         replay.line = parse((struct span){next, (size_t)(end - next)});

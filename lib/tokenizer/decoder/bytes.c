@@ -114,11 +114,11 @@ bool decode_byte_fallback(const struct decoder_step *step, struct decoding *deco
 }
 
 static bool append_piece(struct decoding *decoding, byte_vector *text, struct span piece, size_t *spaces_to_drop) {
-    if (text->count == 0 && *spaces_to_drop && span_starts_with(piece, SPACE_MARK)) {
-        piece = span_slice(piece, SPACE_MARK.size, piece.size);
+    if (text->count == 0 && *spaces_to_drop && span_starts_with(piece, SPACE_MARKER)) {
+        piece = span_slice(piece, SPACE_MARKER.size, piece.size);
         --*spaces_to_drop;
     }
-    return replace_all(decoding, &piece, SPACE_MARK, SPAN(" ")) &&
+    return replace_all(decoding, &piece, SPACE_MARKER, SPAN(" ")) &&
            bytes_append(decoding->arena, text, piece, decoding->err);
 }
 

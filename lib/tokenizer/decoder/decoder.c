@@ -1,8 +1,13 @@
 #include "lib/tokenizer/decoder/step.h"
 
+#include "lib/vocab/table.h"
+
 struct decoder {
     const struct cpu *cpu;
     struct digest digest;
+    int32_t empty_id; /* A vocabulary may hold the empty string, which `tokenizer_token` does not tell from none. */
+    /* The reference skips special tokens by their text, so it keeps one that the normalizer has changed. */
+    struct string_table special_texts;
     size_t count;
     struct decoder_step steps[];
 };
@@ -44,12 +49,33 @@ static bool build_step(struct decoder_step *step, const struct decoder_spec *spe
            (spec->kind != DECODER_NORMALIZE || (step->normalizer = normalizer_build(&spec->normalizer, arena, err)));
 }
 
-const struct decoder *decoder_build(const struct decoder_spec *specs, size_t count, const struct cpu *cpu,
-                                    struct arena *arena, struct error *err) {
+static bool note_vocabulary(struct decoder *decoder, const struct tokenizer_spec *vocabulary, struct arena *arena,
+                            struct error *err) {
+    for (size_t i = 0; i < vocabulary->model.pieces.count; i++)
+        if (vocabulary->model.pieces.data[i].text.size == 0)
+            decoder->empty_id = vocabulary->model.pieces.data[i].id;
+    for (size_t i = 0; i < vocabulary->added_tokens.count; i++) {
+        const struct added_token *token = &vocabulary->added_tokens.data[i];
+        if (!token->special)
+            continue;
+        struct span text = {arena_copy(arena, token->text, err), token->text.size};
+        int32_t *id = text.data ? string_table_place(&decoder->special_texts, text, arena, err) : NULL;
+        if (!id)
+            return false;
+        *id = token->id;
+    }
+    return true;
+}
+
+const struct decoder *decoder_build(const struct decoder_spec *specs, size_t count,
+                                    const struct tokenizer_spec *vocabulary, const struct cpu *cpu, struct arena *arena,
+                                    struct error *err) {
     struct decoder *decoder = arena_alloc(arena, 1, sizeof *decoder + count * sizeof *decoder->steps, err);
     if (!decoder)
         return NULL;
-    *decoder = (struct decoder){.cpu = cpu, .count = count};
+    *decoder = (struct decoder){.cpu = cpu, .empty_id = NO_ID, .count = count};
+    if (!note_vocabulary(decoder, vocabulary, arena, err))
+        return NULL;
     for (size_t i = 0; i < count; i++) {
         if (!build_step(&decoder->steps[i], &specs[i], arena, err)) {
             error_prefix(err, "decoder");
@@ -64,16 +90,17 @@ struct digest decoder_digest(const struct decoder *decoder) {
     return decoder->digest;
 }
 
-static bool look_up_tokens(struct decoding *decoding) {
+static bool look_up_tokens(const struct decoder *decoder, struct decoding *decoding) {
     decoding->tokens = arena_alloc(decoding->arena, decoding->id_count + 1, sizeof *decoding->tokens, decoding->err);
     if (!decoding->tokens)
         return false;
     for (size_t i = 0; i < decoding->id_count; i++) {
         int32_t id = decoding->ids[i];
-        struct span token = tokenizer_token(decoding->tokenizer, id);
+        struct span token = id >= 0 && id == decoder->empty_id ? SPAN("") : tokenizer_token(decoding->tokenizer, id);
         if (!token.data)
             return fail(decoding->err, ERROR_INVALID_INPUT, "position %zu: no token has the id %d", i, id);
-        if (!decoding->skips_special_tokens || !tokenizer_is_special(decoding->tokenizer, id))
+        if (!decoding->skips_special_tokens || !tokenizer_is_special(decoding->tokenizer, id) ||
+            string_table_find(&decoder->special_texts, token) == NO_ID)
             decoding->tokens[decoding->count++] = token;
     }
     return true;
@@ -83,7 +110,7 @@ bool decoder_run(const struct decoder *decoder, const struct tokenizer *tokenize
                  bool skip_special_tokens, struct arena *arena, struct span *text, struct error *err) {
     struct arena scratch = {.memory = arena->memory};
     struct decoding decoding = {&scratch, err, decoder->cpu, tokenizer, ids, count, skip_special_tokens};
-    bool ok = look_up_tokens(&decoding);
+    bool ok = look_up_tokens(decoder, &decoding);
     for (size_t i = 0; ok && i < decoder->count; i++)
         ok = STEPS[decoder->steps[i].spec.kind](&decoder->steps[i], &decoding);
     ok = ok && join_tokens(&decoding, SPAN(""));

@@ -35,7 +35,8 @@ struct decoder_spec {
 };
 
 /* The decoder lives in `arena`, and copies what it keeps. */
-MUST_USE const struct decoder *decoder_build(const struct decoder_spec *specs, size_t count, const struct cpu *cpu,
+MUST_USE const struct decoder *decoder_build(const struct decoder_spec *specs, size_t count,
+                                             const struct tokenizer_spec *vocabulary, const struct cpu *cpu,
                                              struct arena *arena, struct error *err);
 
 /* A hash of the specs. */

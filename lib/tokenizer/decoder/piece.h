@@ -1,12 +1,10 @@
-/* How SentencePiece, and the vocabularies that came from it, spell a space and a byte. */
+/* How SentencePiece, and the vocabularies that came from it, spell a byte. */
 #pragma once
 
 #include "lib/base/span.h"
 
 #include <ctype.h>
 #include <stdlib.h>
-
-#define SPACE_MARK SPAN("\xE2\x96\x81")
 
 /* The byte that a piece such as <0x0A> stands for, or -1. */
 static inline int byte_piece_value(struct span piece) {

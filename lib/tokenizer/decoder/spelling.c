@@ -142,8 +142,10 @@ bool decode_normalize(const struct decoder_step *step, struct decoding *decoding
         struct span *token = &decoding->tokens[i];
         if (token->size > TEXT_SIZE_LIMIT)
             return fail(decoding->err, ERROR_TOO_LARGE, "the decoded text is too long");
+        if (token->size == 0)
+            continue;
         struct text text = {.data = token->data, .size = token->size, .traits = UINT32_MAX};
-        if (text.size && !step->normalizer->apply(step->normalizer, &workspace, &text))
+        if (!step->normalizer->apply(step->normalizer, &workspace, &text))
             return false;
         token->size = text.size;
         if (text.data != token->data && !(token->data = arena_copy(decoding->arena, text_span(&text), decoding->err)))

@@ -1,7 +1,6 @@
 /* A SentencePiece model in a transformers folder without tokenizer.json. That library turns it into a Hugging Face
  * Unigram tokenizer, and numbers the pieces in a way of its own for each class. */
 #include "lib/base/utf8.h"
-#include "lib/tokenizer/decoder/piece.h"
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/sentencepiece_file.h"
 #include "lib/tokenizer/format/side_files.h"
@@ -32,7 +31,8 @@ static bool append_file_pieces(struct draft *draft, const Spm__Model *file, size
 static bool number_as_t5(struct draft *draft, const Spm__Model *file) {
     const struct side_files *side = draft->side;
     int64_t count = T5_SENTINEL_COUNT;
-    if (!json_get_integer(side->documents[SIDE_TOKENIZER_CONFIG], "extra_ids", 0, SENTINEL_COUNT_MAX, &count, draft->err))
+    if (!json_get_integer(side->documents[SIDE_TOKENIZER_CONFIG], "extra_ids", 0, SENTINEL_COUNT_MAX, &count,
+                          draft->err))
         return fail_in_file(draft, side->paths[SIDE_TOKENIZER_CONFIG]);
     draft->spec.model.unknown_id = T5_UNKNOWN_ID;
     bool ok = append_file_pieces(draft, file, 0);
@@ -60,12 +60,13 @@ static bool add_stages(struct draft *draft, const Spm__Model *file, bool is_t5) 
         return false;
     prepends = is_t5 || draft_override(draft, OVERRIDE_PREFIX_SPACE, prepends);
     struct normalizer_spec map = {NORMALIZER_PRECOMPILED, .charsmap = span_of_bytes(file->normalizer->charsmap)};
-    struct pretokenizer_spec metaspace = {PRETOKENIZER_METASPACE, .replacement = utf8_peek(SPACE_MARK.data, 0),
+    struct pretokenizer_spec metaspace = {PRETOKENIZER_METASPACE, .replacement = utf8_peek(SPACE_MARKER.data, 0),
                                           .prepend = prepends ? PREPEND_ALWAYS : PREPEND_NEVER, .split = true};
     return (map.charsmap.size == 0 || draft_push(draft, &draft->spec.normalizers, map)) &&
            draft_push(draft, &draft->spec.pretokenizers, (struct pretokenizer_spec){PRETOKENIZER_WHITESPACE_SPLIT}) &&
            draft_push(draft, &draft->spec.pretokenizers, metaspace) &&
-           draft_push(draft, &draft->decoders, (struct decoder_spec){DECODER_METASPACE, SPACE_MARK, .start = prepends});
+           draft_push(draft, &draft->decoders,
+                      (struct decoder_spec){DECODER_METASPACE, SPACE_MARKER, .start = prepends});
 }
 
 bool read_converted_sentencepiece(struct draft *draft, const char *const *paths) {
@@ -83,5 +84,6 @@ bool read_converted_sentencepiece(struct draft *draft, const char *const *paths)
         return false;
     if (is_t5)
         return stages_set_templates(draft, T5_LAYOUTS, eos, eos);
-    return side_files_need_role(draft, paths[0], ROLE_BOS, &bos) && stages_set_templates(draft, XLM_ROBERTA_LAYOUTS, bos, eos);
+    return side_files_need_role(draft, paths[0], ROLE_BOS, &bos) &&
+           stages_set_templates(draft, XLM_ROBERTA_LAYOUTS, bos, eos);
 }

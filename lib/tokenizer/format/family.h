@@ -4,7 +4,16 @@
 #include "lib/tokenizer/load.h"
 
 /* How to build the tokenizer from the older files, where there is no tokenizer.json. Grouped by format. */
-enum recipe { RECIPE_NONE, RECIPE_BERT, RECIPE_MPNET, RECIPE_GPT2, RECIPE_ROBERTA, RECIPE_WHISPER, RECIPE_T5, RECIPE_XLM_ROBERTA };
+enum recipe {
+    RECIPE_NONE,
+    RECIPE_BERT,
+    RECIPE_MPNET,
+    RECIPE_GPT2,
+    RECIPE_ROBERTA,
+    RECIPE_WHISPER,
+    RECIPE_T5,
+    RECIPE_XLM_ROBERTA
+};
 
 struct family {
     const char *classes;     /* Names between spaces, less "Tokenizer" and "Fast". */

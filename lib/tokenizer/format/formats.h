@@ -5,7 +5,8 @@
 
 typedef bool format_reader(struct draft *draft, const char *const *paths);
 
-format_reader read_tokenizer_json, read_vocab_txt, read_vocab_and_merges, read_sentencepiece, read_converted_sentencepiece, read_tiktoken, read_byt5;
+format_reader read_tokenizer_json, read_vocab_txt, read_vocab_and_merges, read_sentencepiece,
+    read_converted_sentencepiece, read_tiktoken, read_byt5;
 
 struct format {
     const char *name;

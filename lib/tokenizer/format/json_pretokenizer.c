@@ -3,8 +3,7 @@
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/format/json_component.h"
 #include "lib/tokenizer/format/stages.h"
-
-#define BYTE_LEVEL_PATTERN "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^\\s\\p{L}\\p{N}]+|\\s+(?!\\S)|\\s+"
+#include "lib/tokenizer/pretokenizer/patterns.h"
 
 static bool add(struct draft *draft, const struct pretokenizer_spec *spec) {
     return draft_push(draft, &draft->spec.pretokenizers, *spec);
@@ -133,7 +132,7 @@ static bool rejoin_metaspace(struct draft *draft, size_t next) {
 static bool rejoin_byte_level(struct draft *draft) {
     const struct pretokenizer_spec *stages = draft->spec.pretokenizers.data;
     size_t *count = &draft->spec.pretokenizers.count;
-    bool use_regex = *count > 0 && is_split(&stages[*count - 1], false, SPAN(BYTE_LEVEL_PATTERN), SPLIT_ISOLATED);
+    bool use_regex = *count > 0 && is_split(&stages[*count - 1], false, SPAN(GPT2_PATTERN), SPLIT_ISOLATED);
     *count -= use_regex;
     bool add_prefix_space = *count == 1 && stages[0].kind == PRETOKENIZER_METASPACE && stages[0].replacement == ' ' &&
                             stages[0].prepend == PREPEND_ALWAYS && !stages[0].split;

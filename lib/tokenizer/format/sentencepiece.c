@@ -50,14 +50,14 @@ static bool add_tokensets(struct draft *draft, Spm__Model *file, const struct st
 
 static bool respell_spaces(struct draft *draft, struct piece *piece) {
     struct span marked = piece->text;
-    if (!memmem(marked.data, marked.size, SPACE_MARK.data, SPACE_MARK.size))
+    if (!memmem(marked.data, marked.size, SPACE_MARKER.data, SPACE_MARKER.size))
         return true;
     char *text = arena_alloc(draft->arena, marked.size, 1, draft->err);
     size_t size = 0;
     for (size_t at = 0; text && at < marked.size; size++) {
-        bool is_mark = span_starts_with(span_slice(marked, at, marked.size), SPACE_MARK);
+        bool is_mark = span_starts_with(span_slice(marked, at, marked.size), SPACE_MARKER);
         text[size] = (char)(is_mark ? ' ' : marked.data[at]);
-        at += is_mark ? SPACE_MARK.size : 1;
+        at += is_mark ? SPACE_MARKER.size : 1;
     }
     piece->shown = marked;
     piece->text = (struct span){text, size};

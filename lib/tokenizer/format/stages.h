@@ -14,9 +14,9 @@ MUST_USE bool stages_add_byte_level(struct draft *draft, bool add_prefix_space, 
 
 MUST_USE bool stages_add_decoder(struct draft *draft, enum decoder_kind kind, struct span text);
 
-/* Extends the single and the pair template by layouts such as "<A>" and "<A>|B>". A and B are the texts, < and > are the
- * two tokens, and what follows a | has type id 1. A b is a B with `types_every_window`. Tokens with NULL text get that
- * of their id. */
+/* Extends the single and the pair template by layouts such as "<A>" and "<A>|B>". A and B are the texts, < and > are
+ * the two tokens, and what follows a | has type id 1. A b is a B with `types_every_window`. Tokens with NULL text get
+ * that of their id. */
 MUST_USE bool stages_set_templates(struct draft *draft, const char *single, const char *pair,
                                    struct template_item opening, struct template_item closing);
 

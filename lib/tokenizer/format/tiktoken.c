@@ -5,23 +5,13 @@
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/stages.h"
+#include "lib/tokenizer/pretokenizer/patterns.h"
 #include "lib/unicode/byte_alphabet.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 #define END_OF_TEXT "<|endoftext|>"
-
-#define R50K_PATTERN "'(?:[sdmt]|ll|ve|re)| ?\\p{L}++| ?\\p{N}++| ?[^\\s\\p{L}\\p{N}]++|\\s++$|\\s+(?!\\S)|\\s"
-#define CL100K_PATTERN                                                                                                 \
-    "'(?i:[sdmt]|ll|ve|re)|[^\\r\\n\\p{L}\\p{N}]?+\\p{L}++|\\p{N}{1,3}+| ?[^\\s\\p{L}\\p{N}]++[\\r\\n]*+|"             \
-    "\\s++$|\\s*[\\r\\n]|\\s+(?!\\S)|\\s"
-#define O200K_WORD(capitals, smalls)                                                                                   \
-    "[^\\r\\n\\p{L}\\p{N}]?[\\p{Lu}\\p{Lt}\\p{Lm}\\p{Lo}\\p{M}]" capitals "[\\p{Ll}\\p{Lm}\\p{Lo}\\p{M}]" smalls       \
-    "(?i:'s|'t|'re|'ve|'m|'ll|'d)?|"
-#define O200K_PATTERN                                                                                                  \
-    O200K_WORD("*", "+")                                                                                               \
-    O200K_WORD("+", "*") "\\p{N}{1,3}| ?[^\\s\\p{L}\\p{N}]+[\\r\\n/]*|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+"
 
 static const struct encoding {
     const char *name, *pattern;

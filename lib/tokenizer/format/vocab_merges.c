@@ -61,16 +61,20 @@ static bool add_whisper_prefix(struct draft *draft, const char *path, const char
         return false;
     struct template_item item = {.source = TEMPLATE_TOKEN, .id = draft_find(draft, span_of(text))};
     if (item.id == NO_ID)
-        return fail(draft->err, ERROR_UNSUPPORTED, "%s: Whisper's template needs the token %s, which the model lacks; "
-                    "give a language as its code, such as \"en\"", path, text);
-    return draft_push(draft, &draft->result.templates.single, item) && draft_push(draft, &draft->result.templates.pair, item);
+        return fail(draft->err, ERROR_UNSUPPORTED,
+                    "%s: Whisper's template needs the token %s, which the model lacks; "
+                    "give a language as its code, such as \"en\"",
+                    path, text);
+    return draft_push(draft, &draft->result.templates.single, item) &&
+           draft_push(draft, &draft->result.templates.pair, item);
 }
 
 static bool set_whisper_templates(struct draft *draft, const char *path) {
     const json_t *config = draft->side->documents[SIDE_TOKENIZER_CONFIG];
     const char *const prefixes[] = {"startoftranscript", json_string_value(json_object_get(config, "language")),
                                     json_string_value(json_object_get(config, "task")),
-                                    json_is_true(json_object_get(config, "predict_timestamps")) ? NULL : "notimestamps"};
+                                    json_is_true(json_object_get(config, "predict_timestamps")) ? NULL
+                                                                                                : "notimestamps"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (prefixes[i] && !add_whisper_prefix(draft, path, prefixes[i]))
             return false;
@@ -87,5 +91,6 @@ bool read_vocab_and_merges(struct draft *draft, const char *const *paths) {
         return false;
     if (draft->side->family->recipe == RECIPE_ROBERTA)
         return set_roberta_templates(draft, paths[0], add_prefix_space);
-    return (draft->side->family->recipe == RECIPE_WHISPER ? set_whisper_templates : set_gpt2_templates)(draft, paths[0]);
+    return (draft->side->family->recipe == RECIPE_WHISPER ? set_whisper_templates : set_gpt2_templates)(draft,
+                                                                                                        paths[0]);
 }
