@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+#define EXTRA "extra_special_tokens"
+#define ADDITIONAL "additional_special_tokens"
+
 typedef VECTOR(struct added_token) token_list;
 
 /* A file that has added_tokens_decoder takes the place of the two older ones. */
@@ -44,8 +47,7 @@ static bool find_role(struct draft *draft, enum token_role role, struct added_to
 }
 
 /* `tokens` is an array or an object of them. */
-static bool list_extras(struct draft *draft, const char *key, token_list *specials) {
-    enum side_file file = file_that_sets(draft->side, key);
+static bool list_extras(struct draft *draft, enum side_file file, const char *key, token_list *specials) {
     json_t *tokens = json_object_get(draft->side->documents[file], key), *value;
     struct added_token token;
     const char *name;
@@ -75,8 +77,8 @@ static bool list_specials(struct draft *draft, token_list *specials) {
             !(parse_special(draft, SIDE_TOKENIZER_CONFIG, key, value, &token) && draft_push(draft, specials, token)))
             return false;
     }
-    return list_extras(draft, "extra_special_tokens", specials) &&
-           list_extras(draft, "additional_special_tokens", specials);
+    return list_extras(draft, file_that_sets(draft->side, EXTRA), EXTRA, specials) &&
+           list_extras(draft, SIDE_TOKENIZER_CONFIG, ADDITIONAL, specials);
 }
 
 static bool has_role(const token_list *specials, struct span text) {
@@ -154,6 +156,9 @@ bool side_files_add_tokens(struct draft *draft) {
     if (entries ? !list_numbered(draft, entries, &specials, &numbered)
                 : !list_added(draft, side->documents[SIDE_ADDED_TOKENS], &specials, &numbered))
         return fail_in_file(draft, side->paths[entries ? SIDE_TOKENIZER_CONFIG : SIDE_ADDED_TOKENS]);
+    /* transformers sees these only now, so they do not make a token of added_tokens.json special. */
+    if (!entries && !list_extras(draft, SIDE_SPECIAL_TOKENS, ADDITIONAL, &specials))
+        return false;
     if (numbered.count)
         qsort(numbered.data, numbered.count, sizeof *numbered.data, compare_ids);
     if (!add_missing(draft, &numbered) || !add_missing(draft, &specials))
