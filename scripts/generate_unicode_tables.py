@@ -211,7 +211,7 @@ def character_tables() -> dict[str, str]:
         "COMBINES": seconds,
         "REORDERS": classes,
         "STRIPPED_ACCENT": changes(normalizers.StripAccents()),
-        "HAS_LOWERCASE": lowercase,
+        "HAS_LOWERCASE": [c for c in lowercase if c >= 0x80],
         "NUMERIC": splits(pre_tokenizers.Digits(), "a{}a", 3),
         "NMT_UNCLEAN": (nmt := changes(normalizers.Nmt())),
         "NMT_DELETED": [c for c, result in nmt.items() if not result],

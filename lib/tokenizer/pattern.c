@@ -7,7 +7,7 @@
 struct run {
     struct alphabet alphabet;
     bool members[SYMBOL_COUNT];
-    struct byte_set candidates;
+    struct byte_set starts, bytes; /* That may start a member, and that may be part of one. */
     size_t least, most;
 };
 
@@ -30,11 +30,11 @@ static bool find_literals(struct span literal, struct workspace *workspace, stru
 }
 
 static bool find_runs(const struct run *run, struct workspace *workspace, struct span text) {
-    size_t at = run->least > 1 ? find_pair(workspace->cpu, text, &run->candidates) : 0;
+    size_t at = run->least > 1 ? find_pair(workspace->cpu, text, &run->bytes) : 0;
     if (at == text.size)
         return true;
-    struct skimmer skimmer = skim_start(workspace->cpu, &run->candidates, text);
-    while ((at = skim(&skimmer, at)) < text.size) {
+    struct skimmer skimmer = skim_start(workspace->cpu, &run->starts, text);
+    for (skim_past(&skimmer, at); skim(&skimmer, &at); skim_past(&skimmer, at)) {
         size_t start = at, end = at, count = 0;
         while (count < run->most && at < text.size &&
                run->members[alphabet_symbol(&run->alphabet, utf8_next(text.data, &at))]) {
@@ -87,13 +87,19 @@ static bool build_run(struct pattern *pattern, const regex_items *items, struct 
     struct run *run = arena_zalloc(arena, 1, sizeof *run, err);
     if (!run || !alphabet_build(&run->alphabet, items, arena, err))
         return false;
+    const code_set *set = &items->data[0].set;
     for (size_t symbol = 0; symbol < run->alphabet.symbol_count; symbol++)
-        if ((run->members[symbol] = code_set_has(&items->data[0].set, run->alphabet.samples[symbol])))
-            byte_set_add(&run->candidates, (uint8_t)symbol, (uint8_t)symbol);
+        run->members[symbol] = code_set_has(set, run->alphabet.samples[symbol]);
+    for (size_t i = 0; i < set->count; i++)
+        for (uint32_t member = set->data[i].first; member <= set->data[i].last; member = next_start(member))
+            byte_set_add_start(&run->starts, member);
+    run->bytes = run->starts;
+    if (code_set_seek(set, 0x80) < set->count)
+        byte_set_add(&run->bytes, 0x80, 0xBF);
     struct regex_item repeat = items->count == 2 ? items->data[1] : (struct regex_item){.least = 1, .most = 1};
     run->least = (size_t)repeat.least;
     run->most = repeat.most == UNBOUNDED ? SIZE_MAX : (size_t)repeat.most;
-    pattern->seam_effect = seam_effect_of(&run->candidates, run->members[' '] && run->least == 1);
+    pattern->seam_effect = seam_effect_of(&run->starts, run->members[' '] && run->least == 1);
     pattern->run = run;
     return true;
 }

@@ -1,4 +1,5 @@
-/* Steps from one byte of a set to the next, classifying each block of the text once. */
+/* Steps from one byte of a set to the next, classifying each block of the text once. The sets hold first bytes of
+ * characters, so that whole scripts are passed over without being decoded. */
 #pragma once
 
 #include "lib/base/size.h"
@@ -6,30 +7,46 @@
 #include "lib/unicode/cpu.h"
 #include "lib/unicode/unicode.h"
 
+enum { PLANE_SIZE = 0x10000 };
+
 struct skimmer {
     const struct cpu *cpu;
     const struct byte_set *set;
     struct span text;
     size_t block;
-    uint64_t members; /* Of the block. */
+    uint64_t members; /* Of the block, less those that have been passed. */
 };
 
-static ALWAYS_INLINE struct skimmer skim_start(const struct cpu *cpu, const struct byte_set *set, struct span text) {
-    return (struct skimmer){cpu, set, text, 0, cpu->match(text.data, set)};
+static ALWAYS_INLINE void skim_block(struct skimmer *skimmer, size_t block) {
+    skimmer->block = block;
+    skimmer->members =
+        skimmer->cpu->match(skimmer->text.data + block, skimmer->set) & first_bits(skimmer->text.size - block);
 }
 
-/* The first member at or after `at`, or the text's size. */
-static ALWAYS_INLINE size_t skim(struct skimmer *skimmer, size_t at) {
-    for (; at < skimmer->text.size; at = skimmer->block + BLOCK_SIZE) {
-        if (unlikely(at - skimmer->block >= BLOCK_SIZE)) {
-            skimmer->block = at;
-            skimmer->members = skimmer->cpu->match(skimmer->text.data + at, skimmer->set);
-        }
-        uint64_t ahead = skimmer->members >> (at - skimmer->block);
-        if (likely(ahead))
-            return size_min(at + (size_t)__builtin_ctzll(ahead), skimmer->text.size);
+static ALWAYS_INLINE struct skimmer skim_start(const struct cpu *cpu, const struct byte_set *set, struct span text) {
+    struct skimmer skimmer = {cpu, set, text};
+    skim_block(&skimmer, 0);
+    return skimmer;
+}
+
+/* Gives the offset of the next member, if there is one. */
+static ALWAYS_INLINE bool skim(struct skimmer *skimmer, size_t *at) {
+    while (!skimmer->members) {
+        if (skimmer->block + BLOCK_SIZE >= skimmer->text.size)
+            return false;
+        skim_block(skimmer, skimmer->block + BLOCK_SIZE);
     }
-    return skimmer->text.size;
+    *at = skimmer->block + (size_t)__builtin_ctzll(skimmer->members);
+    skimmer->members &= skimmer->members - 1;
+    return true;
+}
+
+/* Passes all members before `at`, which is no earlier than the last one given. */
+static ALWAYS_INLINE void skim_past(struct skimmer *skimmer, size_t at) {
+    if (likely(at - skimmer->block < BLOCK_SIZE))
+        skimmer->members &= ~first_bits(at - skimmer->block);
+    else
+        skim_block(skimmer, at);
 }
 
 struct character {
@@ -37,20 +54,20 @@ struct character {
     uint32_t code_point, traits;
 };
 
-/* The bytes that may start a character with one of `traits`. */
-static inline struct byte_set bytes_with_traits(uint32_t traits) {
-    struct byte_set set = {0};
-    for (uint8_t byte = 0; byte < 0x80; byte++)
-        if (ascii_traits(byte) & traits)
-            byte_set_add(&set, byte, byte);
-    byte_set_add(&set, 0x80, 0xFF);
-    return set;
+void byte_set_add_start(struct byte_set *set, uint32_t code_point);
+
+/* The next character that may start with another byte. */
+static inline uint32_t next_start(uint32_t code_point) {
+    return (code_point < 0x80 ? code_point : code_point | 0x3F) + 1;
 }
 
-/* Moves `found` on from its end to the next character with one of `traits`, if there is one. The skimmer's set is
- * `bytes_with_traits`. */
+/* The bytes that may start a character with one of `traits`. */
+struct byte_set bytes_with_traits(uint32_t traits);
+
+/* Gives the next character with one of `traits`, if there is one. The skimmer's set is `bytes_with_traits`. */
 static ALWAYS_INLINE bool skim_traits(struct skimmer *skimmer, uint32_t traits, struct character *found) {
-    while ((found->end = found->start = skim(skimmer, found->end)) < skimmer->text.size) {
+    while (skim(skimmer, &found->start)) {
+        found->end = found->start;
         found->code_point = utf8_next(skimmer->text.data, &found->end);
         found->traits = unicode_traits(found->code_point);
         if (found->traits & traits)

@@ -20,7 +20,7 @@ struct text {
     size_t size;
     const uint32_t *origins; /* size + 1 of them, the last for the end; or NULL if byte i came from base + i. */
     uint32_t base;           /* Where this stretch of the source starts. */
-    uint32_t traits;         /* At least the `unicode_trait`s of its characters, so a stage can skip it unread. */
+    uint32_t traits;         /* Of those that stages act on, at least the traits of its characters. */
 };
 
 static inline uint32_t text_origin(const struct text *text, size_t at) {

@@ -2,7 +2,7 @@
 #include "lib/tokenizer/engine.h"
 #include "lib/tokenizer/pretokenizer/scanners.h"
 #include "lib/tokenizer/simplify.h"
-#include "lib/unicode/unicode.h"
+#include "lib/tokenizer/skim.h"
 
 #include <stdlib.h>
 
@@ -15,17 +15,18 @@ struct build {
 static bool build_normalizers(struct build build, const struct tokenizer_spec *spec) {
     struct tokenizer *tokenizer = build.tokenizer;
     byte_set_add(&tokenizer->non_ascii, 0x80, 0xFF);
-    byte_set_add(&tokenizer->surveyed, 0, 0x1F);
-    byte_set_add(&tokenizer->surveyed, 0x7F, 0xFF);
-    for (uint8_t byte = 0x20; byte < 0x7F; byte++)
-        tokenizer->plain_traits |= ascii_traits(byte);
+    uint32_t acted_on = 0;
     for (size_t i = 0; i < spec->normalizers.count; i++) {
         const struct normalizer *stage = normalizer_build(&spec->normalizers.data[i], build.arena, build.err);
         if (!stage || !vector_push(build.arena, &tokenizer->normalizers, build.err, stage))
             return false;
-        tokenizer->surveys |= stage->acts_on != 0;
+        acted_on |= stage->acts_on;
         tokenizer->stops_at_seams &= stage->local;
     }
+    for (uint8_t byte = 0x20; byte < 0x7F; byte++)
+        tokenizer->plain_traits |= ascii_traits(byte);
+    tokenizer->surveyed = bytes_with_traits(acted_on & ~tokenizer->plain_traits);
+    tokenizer->surveys = acted_on & ~tokenizer->plain_traits;
     return true;
 }
 

@@ -13,13 +13,9 @@ static const struct cpu *const CPUS[] = {
 };
 
 void byte_set_add(struct byte_set *set, uint8_t first, uint8_t last) {
-    for (unsigned byte = first; byte <= last && byte < 0x80; byte++) {
-        set->rows[byte & 15] |= (uint8_t)(1U << (byte >> 4));
+    for (unsigned byte = first; byte <= last; byte++) {
+        set->rows[byte >> 7][byte & 15] |= (uint8_t)(1U << (byte >> 4 & 7));
         set->members[byte] = 1;
-    }
-    if (last >= 0x80) {
-        set->non_ascii = true;
-        memset(set->members + 0x80, 1, 0x80);
     }
 }
 

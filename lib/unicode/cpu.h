@@ -14,14 +14,13 @@ static inline uint64_t first_bits(size_t count) {
     return count < BLOCK_SIZE ? (1ULL << count) - 1 : ~0ULL;
 }
 
-/* Any set of ASCII bytes, with all of the other bytes or none. All zeros is the empty set. */
+/* All zeros is the empty set. */
 struct byte_set {
-    uint8_t rows[16]; /* Bit h of rows[l] stands for the byte h << 4 | l. */
-    bool non_ascii;
+    uint8_t rows[2][16];  /* Bit h of rows[t][l] stands for the byte t << 7 | h << 4 | l. */
     uint8_t members[256]; /* The same, for scalar code. */
 };
 
-/* Adds `first` to `last`. Any byte past ASCII brings all of those. */
+/* Adds `first` to `last`. */
 void byte_set_add(struct byte_set *set, uint8_t first, uint8_t last);
 
 /* The ASCII classes that splitters need. Bit i describes byte i of a block. */

@@ -38,12 +38,17 @@ AVX2 static void classify(const char *block, struct byte_classes *classes) {
     classify_by_ranges(block, classes, in_range);
 }
 
+/* 0 for a byte with its top bit set. */
+AVX2 static inline __m256i row_of(__m256i bytes, const uint8_t rows[16]) {
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)rows)), bytes);
+}
+
 AVX2 static inline __m256i members_of(__m256i bytes, const struct byte_set *set) {
-    __m256i rows = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)set->rows));
+    __m256i row =
+        _mm256_or_si256(row_of(bytes, set->rows[0]), row_of(_mm256_xor_si256(bytes, splat(0x80)), set->rows[1]));
     __m256i high_nibbles = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), splat(15));
     __m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x((long long)0x8040201008040201U), high_nibbles);
-    __m256i ascii = _mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(rows, bytes), bit), bit);
-    return _mm256_or_si256(ascii, _mm256_and_si256(bytes, splat(0U - set->non_ascii)));
+    return _mm256_cmpeq_epi8(_mm256_and_si256(row, bit), bit);
 }
 
 AVX2 static inline uint64_t match(const char *block, const struct byte_set *set) {

@@ -25,9 +25,10 @@ static void classify(const char *block, struct byte_classes *classes) {
 }
 
 static inline uint8x16_t members_of(uint8x16_t bytes, const struct byte_set *set) {
-    uint8x16_t row = vqtbl1q_u8(vld1q_u8(set->rows), vandq_u8(bytes, vdupq_n_u8(15)));
-    uint8x16_t bit = vshlq_u8(vdupq_n_u8(1), vreinterpretq_s8_u8(vshrq_n_u8(bytes, 4)));
-    return vorrq_u8(vtstq_u8(row, bit), vandq_u8(bytes, vdupq_n_u8((uint8_t)(0U - set->non_ascii))));
+    uint8x16x2_t rows = {{vld1q_u8(set->rows[0]), vld1q_u8(set->rows[1])}};
+    uint8x16_t row = vqtbl2q_u8(rows, vsliq_n_u8(bytes, vshrq_n_u8(bytes, 7), 4));
+    uint8x16_t bit_index = vandq_u8(vshrq_n_u8(bytes, 4), vdupq_n_u8(7));
+    return vtstq_u8(row, vshlq_u8(vdupq_n_u8(1), vreinterpretq_s8_u8(bit_index)));
 }
 
 static inline uint64_t match(const char *block, const struct byte_set *set) {

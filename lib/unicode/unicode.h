@@ -31,7 +31,7 @@ enum unicode_trait {
     TRAIT_STRIPPED_ACCENT = 1 << 18, /* M */
 
     /* Unicode 17, as in Rust's standard library. */
-    TRAIT_HAS_LOWERCASE = 1 << 19,
+    TRAIT_HAS_LOWERCASE = 1 << 19, /* Past ASCII. */
     TRAIT_NUMERIC = 1 << 20,
 
     TRAIT_NMT_UNCLEAN = 1 << 21, /* Deleted, or turned into U+0020. */

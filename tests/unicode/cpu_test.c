@@ -44,7 +44,7 @@ static void check_set(const struct cpu *cpu, struct span text, uint8_t first, ui
     size_t found = text.size;
     for (size_t i = TEXT_SIZE; i-- > 0;) {
         uint8_t byte = (uint8_t)text.data[i];
-        bool member = byte < 0x80 ? first <= byte && byte <= last : last >= 0x80;
+        bool member = first <= byte && byte <= last;
         expected = expected << 1 | member;
         found = member && i < text.size ? i : found;
     }

@@ -51,8 +51,7 @@ enum {
 void triggers_add(struct triggers *triggers, uint32_t code_point) {
     if (code_point < PLANE_SIZE)
         triggers->first_plane[code_point / 64] |= 1ULL << code_point % 64;
-    if (code_point < 0x80)
-        byte_set_add(&triggers->bytes, (uint8_t)code_point, (uint8_t)code_point);
+    byte_set_add_start(&triggers->bytes, code_point);
     uint32_t traits = unicode_traits(code_point);
     if (!(traits & TRAIT_BEYOND_PRINTABLE_ASCII))
         triggers->traits = 0;
@@ -162,7 +161,6 @@ bool charsmap_load(struct charsmap *charsmap, struct span blob, struct arena *ar
     memcpy(units, trie.data, trie.size);
     for (size_t i = 0; i < unit_count; i++)
         units[i] = le32toh(units[i]);
-    byte_set_add(&charsmap->triggers.bytes, 0x80, 0xFF);
 
     struct arena temporary = {.memory = arena->memory};
     bool ok = survey_trie(&(struct survey){charsmap, unit_count, replacements.size, &temporary, .err = err});

@@ -5,9 +5,8 @@
 #include "lib/tokenizer/skim.h"
 #include "lib/tokenizer/text.h"
 
-enum { PLANE_SIZE = 0x10000 };
-
-/* The characters that call for a closer look; other text is only skimmed. All past the first plane count. */
+/* The characters that call for a closer look; other text is only skimmed. Past the first plane, all that
+ * start with one of the bytes count. */
 struct triggers {
     struct byte_set bytes;
     uint64_t first_plane[PLANE_SIZE / 64];
@@ -22,11 +21,11 @@ static inline bool triggers_have(const struct triggers *triggers, uint32_t code_
 
 /* The next trigger at or after `at`, or the text's size. The skimmer's set is `triggers->bytes`. */
 static ALWAYS_INLINE size_t skim_triggers(struct skimmer *skimmer, const struct triggers *triggers, size_t at) {
-    size_t start;
-    while ((at = start = skim(skimmer, at)) < skimmer->text.size)
-        if (triggers_have(triggers, utf8_next(skimmer->text.data, &at)))
-            break;
-    return start;
+    skim_past(skimmer, at);
+    while (skim(skimmer, &at))
+        if (triggers_have(triggers, utf8_peek(skimmer->text.data, at)))
+            return at;
+    return skimmer->text.size;
 }
 
 struct charsmap {

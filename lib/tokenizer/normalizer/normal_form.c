@@ -139,7 +139,7 @@ static bool apply(const struct normalizer *self, struct workspace *workspace, st
             rewrite_decomposed(form, &rewriter, found);
         else if (!rewrite_segment(form, &rewriter, end))
             return false;
-        found.end = end;
+        skim_past(&skimmer, end);
     }
     return rewrite_finish_rest(&rewriter, text);
 }

@@ -91,10 +91,9 @@ static bool apply(const struct normalizer *stage, struct workspace *workspace, s
         rewrite_char(&rewriter, ' ', text_origin(text, rewriter.at));
 
     struct skimmer skimmer = skim_start(workspace->cpu, &triggers->bytes, source);
-    bool may_trigger = !triggers->traits || text->traits & triggers->traits;
     bool after_space = self->squeezes;
     while (rewriter.at < source.size) {
-        size_t trigger = may_trigger ? skim_triggers(&skimmer, triggers, rewriter.at) : source.size;
+        size_t trigger = skim_triggers(&skimmer, triggers, rewriter.at);
         /* A rule may start one character before its first trigger. */
         size_t plain_end =
             rewriter.at < trigger && trigger < source.size ? utf8_start(source.data, trigger - 1) : trigger;

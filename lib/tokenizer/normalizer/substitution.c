@@ -4,6 +4,7 @@
 
 struct substitution {
     struct normalizer stage;
+    uint32_t changed; /* The trait of the characters that are substituted one by one. */
     struct byte_set candidates;
 };
 
@@ -22,7 +23,8 @@ static ALWAYS_INLINE bool substitute_in_place(struct workspace *workspace, struc
                                               struct skimmer *skimmer, uint32_t acts_on, substitute_fn *substitute,
                                               struct character *found) {
     uint32_t traits = text->traits;
-    while (skim_traits(skimmer, acts_on, found)) {
+    bool more;
+    while ((more = skim_traits(skimmer, acts_on, found))) {
         struct substitute with = substitute(*found);
         char unused[UTF8_MAX];
         if (with.count != 1 || utf8_encode(with.code_points[0], unused) != found->end - found->start)
@@ -33,6 +35,7 @@ static ALWAYS_INLINE bool substitute_in_place(struct workspace *workspace, struc
         traits |= unicode_traits(with.code_points[0]);
     }
     text->traits = traits;
+    found->start = more ? found->start : text->size;
     return true;
 }
 
@@ -40,7 +43,7 @@ static ALWAYS_INLINE bool substitute_in_place(struct workspace *workspace, struc
 static ALWAYS_INLINE bool substitute_all(const struct normalizer *self, struct workspace *workspace, struct text *text,
                                          char *editable, substitute_fn *substitute) {
     const struct byte_set *candidates = &((const struct substitution *)self)->candidates;
-    uint32_t acts_on = self->acts_on;
+    uint32_t acts_on = ((const struct substitution *)self)->changed;
     struct skimmer skimmer = skim_start(workspace->cpu, candidates, text_span(text));
     struct character found = {0};
     if (!substitute_in_place(workspace, text, editable, &skimmer, acts_on, substitute, &found))
@@ -115,7 +118,7 @@ static bool lowercase(const struct normalizer *self, struct workspace *workspace
     }
     text->data = editable;
     text->traits |= ascii_traits('a');
-    return !(text->traits & TRAIT_BEYOND_PRINTABLE_ASCII) || substitute_all(self, workspace, text, editable, lowered);
+    return !(text->traits & TRAIT_HAS_LOWERCASE) || substitute_all(self, workspace, text, editable, lowered);
 }
 
 static const struct normalizer STAGES[] = {
@@ -132,6 +135,9 @@ const struct normalizer *substitution_build(const struct normalizer_spec *spec, 
     struct substitution *self = arena_alloc(arena, 1, sizeof *self, err);
     if (!self)
         return NULL;
-    *self = (struct substitution){STAGES[spec->kind], bytes_with_traits(STAGES[spec->kind].acts_on)};
+    struct normalizer stage = STAGES[spec->kind];
+    *self = (struct substitution){stage, stage.acts_on, bytes_with_traits(stage.acts_on)};
+    if (spec->kind == NORMALIZER_LOWERCASE)
+        self->stage.acts_on |= TRAIT_UPPER; /* ASCII is lowered in bulk. */
     return &self->stage;
 }
