@@ -85,7 +85,7 @@ static bool is_run(const regex_items *items) {
 
 static bool build_run(struct pattern *pattern, const regex_items *items, struct arena *arena, struct error *err) {
     struct run *run = arena_zalloc(arena, 1, sizeof *run, err);
-    if (!run || !alphabet_build(&run->alphabet, items, arena, err))
+    if (!run || !alphabet_for_items(&run->alphabet, items, arena, err))
         return false;
     const code_set *set = &items->data[0].set;
     for (size_t symbol = 0; symbol < run->alphabet.symbol_count; symbol++)
@@ -106,7 +106,7 @@ static bool build_run(struct pattern *pattern, const regex_items *items, struct 
 
 static bool build_regex(struct pattern *pattern, const regex_items *items, struct arena *arena, struct error *err) {
     struct alphabet *alphabet = arena_alloc(arena, 1, sizeof *alphabet, err);
-    return alphabet && alphabet_build(alphabet, items, arena, err) &&
+    return alphabet && alphabet_for_items(alphabet, items, arena, err) &&
            (pattern->regex = regex_compile(items, alphabet, arena, err));
 }
 

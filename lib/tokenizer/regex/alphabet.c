@@ -53,7 +53,7 @@ static bool refine(struct alphabet *alphabet, const code_set *set, struct error 
     return true;
 }
 
-bool alphabet_build(struct alphabet *alphabet, const regex_items *items, struct arena *arena, struct error *err) {
+bool alphabet_for_items(struct alphabet *alphabet, const regex_items *items, struct arena *arena, struct error *err) {
     alphabet->stretches = (code_set){0};
     if (!cut_stretches(&alphabet->stretches, items, arena, err))
         return false;

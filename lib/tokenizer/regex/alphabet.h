@@ -16,8 +16,8 @@ struct alphabet {
     size_t symbol_count;
 };
 
-MUST_USE bool alphabet_build(struct alphabet *alphabet, const regex_items *items, struct arena *arena,
-                             struct error *err);
+MUST_USE bool alphabet_for_items(struct alphabet *alphabet, const regex_items *items, struct arena *arena,
+                                 struct error *err);
 
 static inline uint8_t alphabet_symbol(const struct alphabet *alphabet, uint32_t code_point) {
     return likely(code_point < TABULATED_CHARACTERS)

@@ -75,7 +75,18 @@ static void free_code(void *code) {
     pcre2_code_free(code);
 }
 
-static bool compile(struct regex *regex, struct span source, struct arena *arena, struct error *err) {
+/* PCRE2 10.42 skips repeats that it has seen fail, which gives wrong matches inside an atomic group. */
+static uint32_t options_for(const regex_items *items) {
+    for (size_t i = 0; i < items->count; i++) {
+        const struct regex_item *item = &items->data[i];
+        if ((item->kind == ITEM_SYNTAX && strcmp(item->syntax, "(?>") == 0) ||
+            (item->kind == ITEM_REPEAT && *item->syntax == '+' && item[-1].kind != ITEM_SET))
+            return PCRE2_NO_START_OPTIMIZE | PCRE2_NO_AUTO_POSSESS;
+    }
+    return 0;
+}
+
+static bool compile(struct regex *regex, struct span source, uint32_t options, struct arena *arena, struct error *err) {
     struct regex_allocator *allocator = arena_zalloc(arena, 1, sizeof *allocator, err);
     if (!allocator)
         return false;
@@ -86,7 +97,7 @@ static bool compile(struct regex *regex, struct span source, struct arena *arena
     size_t offset;
     if (context) {
         pcre2_set_newline(context, PCRE2_NEWLINE_LF);
-        regex->code = pcre2_compile((PCRE2_SPTR)source.data, source.size, 0, &status, &offset, context);
+        regex->code = pcre2_compile((PCRE2_SPTR)source.data, source.size, options, &status, &offset, context);
     }
     pcre2_compile_context_free(context);
     pcre2_general_context_free(general);
@@ -111,7 +122,7 @@ const struct regex *regex_compile(const regex_items *items, const struct alphabe
     bool ok = vector_reserve(&temporary, &source, 0, err);
     for (size_t i = 0; ok && i < items->count; i++)
         ok = bytes_append(&temporary, &source, span_of(spell(&items->data[i], alphabet, spelling)), err);
-    ok = ok && compile(regex, bytes_span(&source), arena, err);
+    ok = ok && compile(regex, bytes_span(&source), options_for(items), arena, err);
     arena_release(&temporary);
     return ok ? regex : NULL;
 }
