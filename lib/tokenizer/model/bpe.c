@@ -1,27 +1,8 @@
 /* BPE: spell the word as symbols, cut it wherever no merge could join two of them, and merge each part. */
-#include "lib/base/size.h"
-#include "lib/tokenizer/model/merge.h"
+#include "lib/tokenizer/model/bpe.h"
+
 #include "lib/tokenizer/trie.h"
 #include "lib/unicode/byte_alphabet.h"
-#include "lib/vocab/table.h"
-
-enum { BYTE_PAIRS = 1 << 16, DIRECT_CHARACTERS = 1 << 16, AFFIX_LIMIT = 32 };
-
-struct bpe {
-    struct model model;
-    struct merge_table merges;
-    struct string_table pieces;
-    const bool *whole; /* By id: a word that spells this piece is this piece. */
-    int32_t *symbols;  /* The id of each byte, or of each of the first DIRECT_CHARACTERS characters. */
-    struct span prefix, suffix;
-    size_t longest_piece;
-    bool raw_bytes, was_alphabet, fuse_unknown;
-    uint64_t joins[BYTE_PAIRS / 64]; /* Whether any merge has these two bytes on either side of its joint. */
-};
-
-static size_t byte_pair(char left, char right) {
-    return (size_t)(uint8_t)left << 8 | (uint8_t)right;
-}
 
 static bool may_join(const struct bpe *self, char left, char right) {
     return self->joins[byte_pair(left, right) / 64] >> byte_pair(left, right) % 64 & 1;
@@ -86,8 +67,36 @@ static bool spell_rest(const struct bpe *self, struct model_work *work, struct s
     return in_place;
 }
 
+/* The head start of the character at `at`, if it has one that its neighbours cannot spoil. */
+static const struct head_start *find_head_start(const struct head_starts *starts, struct span word, size_t at) {
+    size_t end = at;
+    uint32_t code_point = utf8_next(word.data, &end);
+    const struct head_start *head = &starts->characters[code_point < DIRECT_CHARACTERS ? code_point : 0];
+    uint32_t left = at > 0 ? starts->left_edges[byte_pair(word.data[at - 1], word.data[at])] : NO_RANK;
+    uint32_t right = end < word.size ? starts->right_edges[byte_pair(word.data[end - 1], word.data[end])] : NO_RANK;
+    return head->rank < left && head->rank < right ? head : NULL;
+}
+
+/* Every byte has a symbol here. */
+static void spell_with_head_starts(const struct bpe *self, struct model_work *work, struct span word) {
+    struct word_token *symbol = work->tokens.data;
+    for (uint32_t at = 0; at < word.size;) {
+        const struct head_start *head = (uint8_t)word.data[at] >= 0xC0 ? find_head_start(self->head_starts, word, at) : NULL;
+        if (!head || head->start)
+            *symbol++ = (struct word_token){self->symbols[(uint8_t)word.data[at]], at, at + 1};
+        if (head)
+            *symbol++ = (struct word_token){head->id, at + head->start, at + head->end};
+        at += head ? head->end : 1;
+    }
+    work->tokens.count = (size_t)(symbol - work->tokens.data);
+}
+
 /* Emits the symbols, and tells whether each one's span is where it stands in the word. */
 static bool spell(const struct bpe *self, struct model_work *work, struct span word) {
+    if (self->head_starts && !work->barred) {
+        spell_with_head_starts(self, work, word);
+        return true;
+    }
     struct word_token *symbol = work->tokens.data;
     size_t start = 0;
     for (size_t at = 0; at < word.size; start = at) {
@@ -124,7 +133,7 @@ static void slip_in_alphabet(const struct bpe *self, struct model_work *work, st
     }
 }
 
-static bool merge_word(const struct bpe *self, struct model_work *work, struct span word) {
+bool bpe_merge_word(const struct bpe *self, struct model_work *work, struct span word) {
     bool in_place = spell(self, work, word);
     const struct word_token *symbols = work->tokens.data;
     size_t count = work->tokens.count;
@@ -144,123 +153,12 @@ static bool merge_word(const struct bpe *self, struct model_work *work, struct s
     return true;
 }
 
-static bool encode(const struct model *model, struct model_work *work, struct span word) {
+bool bpe_encode(const struct model *model, struct model_work *work, struct span word) {
     const struct bpe *self = (const struct bpe *)model;
     int32_t id = word.size <= self->longest_piece ? string_table_find(&self->pieces, word) : NO_ID;
     if (!is_usable(id, work->barred) || !self->whole[id])
-        return merge_word(self, work, word);
+        return bpe_merge_word(self, work, word);
     model_emit(work, id, 0, word.size);
     return true;
 }
 
-static bool index_symbols(struct bpe *self, const struct model_spec *spec, struct arena *arena, struct error *err) {
-    size_t count = spec->raw_bytes ? 256 : DIRECT_CHARACTERS;
-    self->symbols = arena_alloc(arena, count, sizeof *self->symbols, err);
-    if (!self->symbols)
-        return false;
-    memset(self->symbols, 0xFF, count * sizeof *self->symbols);
-    for (size_t i = 0; i < spec->pieces.count; i++) {
-        struct span text = spec->pieces.data[i].text;
-        if (spec->pieces.data[i].hidden || !text.size)
-            continue;
-        self->longest_piece = size_max(self->longest_piece, text.size);
-        if (text.size == (spec->raw_bytes ? 1 : utf8_length(text.data[0])) && text.size < UTF8_MAX)
-            self->symbols[spec->raw_bytes ? (uint8_t)text.data[0] : utf8_peek(text.data, 0)] = spec->pieces.data[i].id;
-    }
-    return true;
-}
-
-/* The text that each id always covers: none for those that stand in for other text. */
-static struct span *covered_texts(const struct model_source *source, struct arena *temporary, struct error *err) {
-    const struct model_spec *spec = source->spec;
-    struct span *texts = arena_zalloc(temporary, source->id_count, sizeof *texts, err);
-    if (!texts)
-        return NULL;
-    for (size_t i = 0; i < spec->pieces.count; i++)
-        if (!spec->pieces.data[i].hidden && spec->pieces.data[i].id != spec->unknown_id)
-            texts[spec->pieces.data[i].id] = spec->pieces.data[i].text;
-    for (size_t i = 0; spec->byte_fallback && i < COUNT_OF(spec->byte_ids); i++)
-        if (spec->byte_ids[i] != NO_ID)
-            texts[spec->byte_ids[i]] = (struct span){0};
-    return texts;
-}
-
-/* Finds where words can be cut. That takes merges that join plain text and nothing else. */
-static void find_joints(struct bpe *self, const struct model_spec *spec, const struct span *texts) {
-    const struct span markers[] = {SPAN(" "), SPACE_MARKER};
-    bool entered[COUNT_OF(markers)] = {0};
-    bool plain = !self->prefix.size && !self->suffix.size;
-    for (size_t i = 0; plain && i < spec->merges.count; i++) {
-        struct span left = texts[spec->merges.data[i].left];
-        struct span right = texts[spec->merges.data[i].right];
-        struct span result = texts[spec->merges.data[i].result];
-        plain = left.size && right.size && result.size == left.size + right.size && span_starts_with(result, left) &&
-                span_ends_with(result, right);
-        if (!plain)
-            break;
-        size_t pair = byte_pair(left.data[left.size - 1], right.data[0]);
-        self->joins[pair / 64] |= 1ULL << pair % 64;
-        for (size_t m = 0; m < COUNT_OF(markers); m++)
-            entered[m] |= span_starts_with(right, markers[m]) && !span_ends_with(left, markers[m]);
-    }
-    if (!plain)
-        memset(self->joins, 0xFF, sizeof self->joins);
-    if (!plain || spec->ignore_merges || spec->raw_bytes || spec->unknown_id == NO_ID)
-        return;
-    for (size_t m = 0; m < COUNT_OF(markers) && !self->model.barrier.size; m++) {
-        int32_t id = self->symbols[utf8_peek(markers[m].data, 0)];
-        if (!entered[m] && id != NO_ID && texts[id].size)
-            self->model.barrier = markers[m];
-    }
-}
-
-/* Some pieces are out of the merges' reach, so each is tried. */
-static bool find_whole_pieces(struct bpe *self, const struct model_source *source, const struct span *texts,
-                              struct arena *arena, struct workspace *workspace) {
-    bool *whole = arena_alloc(arena, source->id_count, sizeof *whole, workspace->err);
-    struct model_work work = {workspace};
-    if (!whole || !vector_reserve(workspace->arena, &work.tokens,
-                                  self->longest_piece * model_tokens_per_byte(&self->model), workspace->err))
-        return false;
-    self->whole = memset(whole, source->spec->ignore_merges, source->id_count);
-    for (size_t id = 0; !source->spec->ignore_merges && id < source->id_count; id++) {
-        if (!texts[id].size || string_table_find(&self->pieces, texts[id]) != (int32_t)id)
-            continue;
-        if (!merge_word(self, &work, texts[id]))
-            return false;
-        whole[id] = work.tokens.count == 1 && work.tokens.data[0].id == (int32_t)id;
-    }
-    return true;
-}
-
-static bool copy_affixes(struct bpe *self, const struct model_spec *spec, struct arena *arena, struct error *err) {
-    if (spec->subword_prefix.size > AFFIX_LIMIT || spec->word_suffix.size > AFFIX_LIMIT)
-        return fail(err, ERROR_UNSUPPORTED, "BPE's subword prefix and word suffix take at most %d bytes", AFFIX_LIMIT);
-    if (spec->byte_fallback && (spec->subword_prefix.size || spec->word_suffix.size))
-        return fail(err, ERROR_UNSUPPORTED,
-                    "BPE with byte_fallback and a subword prefix or word suffix is not supported");
-    self->prefix = (struct span){arena_copy(arena, spec->subword_prefix, err), spec->subword_prefix.size};
-    self->suffix = (struct span){arena_copy(arena, spec->word_suffix, err), spec->word_suffix.size};
-    return self->prefix.data && self->suffix.data;
-}
-
-const struct model *bpe_build(const struct model_source *source, struct arena *arena, struct error *err) {
-    const struct model_spec *spec = source->spec;
-    struct bpe *self = arena_alloc(arena, 1, sizeof *self, err);
-    if (!self)
-        return NULL;
-    *self = (struct bpe){source->common, .raw_bytes = spec->raw_bytes, .was_alphabet = spec->was_alphabet,
-                         .fuse_unknown = spec->fuse_unknown};
-    self->model.encode = encode;
-    if (!copy_affixes(self, spec, arena, err) ||
-        !merge_table_build(&self->merges, spec, source->id_count, arena, err) ||
-        !model_index_pieces(spec, &self->pieces, arena, err) || !index_symbols(self, spec, arena, err))
-        return NULL;
-    struct arena temporary = {.memory = arena->memory};
-    const struct span *texts = covered_texts(source, &temporary, err);
-    if (texts)
-        find_joints(self, spec, texts);
-    bool built = texts && find_whole_pieces(self, source, texts, arena, &(struct workspace){&temporary, .err = err});
-    arena_release(&temporary);
-    return built ? &self->model : NULL;
-}

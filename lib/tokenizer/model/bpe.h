@@ -1,0 +1,43 @@
+/* What BPE knows of its vocabulary: bpe_build.c works it out, and bpe.c encodes with it. */
+#pragma once
+
+#include "lib/tokenizer/model/merge.h"
+#include "lib/vocab/table.h"
+
+enum { BYTE_PAIRS = 1 << 16, DIRECT_CHARACTERS = 1 << 16, AFFIX_LIMIT = 32 };
+
+/* The token that a character's own bytes merge into, in part or whole. Where ranks only rise, it can be formed at once,
+ * unless a neighbour could take one of those bytes at a lower rank. */
+struct head_start {
+    int32_t id;
+    uint32_t rank : 24; /* NO_RANK if the bytes do not merge. */
+    uint32_t start : 4, end : 4;
+};
+
+struct head_starts {
+    struct head_start characters[DIRECT_CHARACTERS];
+    /* By the bytes on either side of a character's edge: the lowest rank at which a part of it merges across. */
+    uint32_t left_edges[BYTE_PAIRS], right_edges[BYTE_PAIRS];
+};
+
+struct bpe {
+    struct model model;
+    struct merge_table merges;
+    struct string_table pieces;
+    bool *whole;      /* By id: a word that spells this piece is this piece. */
+    int32_t *symbols; /* The id of each byte, or of each of the first DIRECT_CHARACTERS characters. */
+    const struct head_starts *head_starts; /* May be NULL. */
+    struct span prefix, suffix;
+    size_t longest_piece;
+    bool raw_bytes, was_alphabet, fuse_unknown;
+    uint64_t joins[BYTE_PAIRS / 64]; /* Whether any merge has these two bytes on either side of its joint. */
+};
+
+static inline size_t byte_pair(char left, char right) {
+    return (size_t)(uint8_t)left << 8 | (uint8_t)right;
+}
+
+MUST_USE bool bpe_encode(const struct model *model, struct model_work *work, struct span word);
+
+/* The same by merging alone, without first looking the word up. */
+MUST_USE bool bpe_merge_word(const struct bpe *self, struct model_work *work, struct span word);

@@ -1,0 +1,224 @@
+/* Works out, once, the shortcuts that a BPE vocabulary allows without changing any result. */
+#include "lib/tokenizer/model/bpe.h"
+
+struct study {
+    struct bpe *bpe;
+    const struct model_spec *spec;
+    size_t id_count;
+    struct arena *arena, *temporary;
+    struct error *err;
+    struct span *texts; /* By id, the text that it always covers: none for those that stand in for other text. */
+    uint32_t *ranks;    /* By id, that of the merge that makes it, or NO_RANK. */
+    VECTOR(struct merge) live; /* The merges that can ever happen. */
+    struct model_work work;
+};
+
+static bool index_symbols(struct bpe *self, const struct model_spec *spec, struct arena *arena, struct error *err) {
+    size_t count = spec->raw_bytes ? 256 : DIRECT_CHARACTERS;
+    self->symbols = arena_alloc(arena, count, sizeof *self->symbols, err);
+    if (!self->symbols)
+        return false;
+    memset(self->symbols, 0xFF, count * sizeof *self->symbols);
+    for (size_t i = 0; i < spec->pieces.count; i++) {
+        struct span text = spec->pieces.data[i].text;
+        if (spec->pieces.data[i].hidden || !text.size)
+            continue;
+        self->longest_piece = size_max(self->longest_piece, text.size);
+        if (text.size == (spec->raw_bytes ? 1 : utf8_length(text.data[0])) && text.size < UTF8_MAX)
+            self->symbols[spec->raw_bytes ? (uint8_t)text.data[0] : utf8_peek(text.data, 0)] = spec->pieces.data[i].id;
+    }
+    return true;
+}
+
+static bool copy_affixes(struct bpe *self, const struct model_spec *spec, struct arena *arena, struct error *err) {
+    if (spec->subword_prefix.size > AFFIX_LIMIT || spec->word_suffix.size > AFFIX_LIMIT)
+        return fail(err, ERROR_UNSUPPORTED, "BPE's subword prefix and word suffix take at most %d bytes", AFFIX_LIMIT);
+    if (spec->byte_fallback && (spec->subword_prefix.size || spec->word_suffix.size))
+        return fail(err, ERROR_UNSUPPORTED,
+                    "BPE with byte_fallback and a subword prefix or word suffix is not supported");
+    self->prefix = (struct span){arena_copy(arena, spec->subword_prefix, err), spec->subword_prefix.size};
+    self->suffix = (struct span){arena_copy(arena, spec->word_suffix, err), spec->word_suffix.size};
+    return self->prefix.data && self->suffix.data;
+}
+
+static bool list_texts(struct study *study) {
+    const struct model_spec *spec = study->spec;
+    study->texts = arena_zalloc(study->temporary, study->id_count, sizeof *study->texts, study->err);
+    if (!study->texts)
+        return false;
+    for (size_t i = 0; i < spec->pieces.count; i++)
+        if (!spec->pieces.data[i].hidden && spec->pieces.data[i].id != spec->unknown_id)
+            study->texts[spec->pieces.data[i].id] = spec->pieces.data[i].text;
+    for (size_t i = 0; spec->byte_fallback && i < COUNT_OF(spec->byte_ids); i++)
+        if (spec->byte_ids[i] != NO_ID)
+            study->texts[spec->byte_ids[i]] = (struct span){0};
+    return true;
+}
+
+/* Whether each merge just joins two texts. All the shortcuts rest on that. */
+static bool merges_are_plain(const struct study *study) {
+    for (size_t i = 0; i < study->spec->merges.count; i++) {
+        const struct merge *merge = &study->spec->merges.data[i];
+        struct span left = study->texts[merge->left];
+        struct span right = study->texts[merge->right];
+        struct span result = study->texts[merge->result];
+        if (!left.size || !right.size || result.size != left.size + right.size || !span_starts_with(result, left) ||
+            !span_ends_with(result, right))
+            return false;
+    }
+    return !study->bpe->prefix.size && !study->bpe->suffix.size;
+}
+
+static bool try_word(struct study *study, struct span word) {
+    study->work.tokens.count = 0;
+    return vector_reserve(study->temporary, &study->work.tokens, word.size * model_tokens_per_byte(&study->bpe->model),
+                          study->err) &&
+           bpe_merge_word(study->bpe, &study->work, word);
+}
+
+/* Wherever a piece forms, it forms as it does alone. So one merge at most ever makes it: the one that is left to do
+ * when the piece is barred. A piece with none is out of reach. */
+static bool find_live_merges(struct study *study) {
+    struct bpe *bpe = study->bpe;
+    bool *barred = arena_zalloc(study->temporary, study->id_count, sizeof *barred, study->err);
+    study->ranks = barred ? arena_alloc(study->temporary, study->id_count, sizeof *study->ranks, study->err) : NULL;
+    if (!study->ranks)
+        return false;
+    study->work.barred = barred;
+    for (int32_t id = 0; (size_t)id < study->id_count; barred[id++] = false) {
+        barred[id] = true;
+        study->ranks[id] = NO_RANK;
+        if (!try_word(study, study->texts[id]))
+            return false;
+        if (study->work.tokens.count != 2)
+            continue;
+        struct merge merge = {study->work.tokens.data[0].id, study->work.tokens.data[1].id, id};
+        struct found_merge found = merge_find(&bpe->merges, merge.left, merge.right);
+        if (found.rank == NO_RANK || found.result != id)
+            continue;
+        bpe->whole[id] = true;
+        study->ranks[id] = merge.rank = found.rank;
+        if (!vector_push(study->temporary, &study->live, study->err, merge))
+            return false;
+    }
+    study->work.barred = NULL;
+    return true;
+}
+
+static size_t joint_of(const struct study *study, const struct merge *merge) {
+    struct span left = study->texts[merge->left];
+    return byte_pair(left.data[left.size - 1], study->texts[merge->right].data[0]);
+}
+
+static void find_joins(const struct study *study) {
+    memset(study->bpe->joins, 0, sizeof study->bpe->joins);
+    for (size_t i = 0; i < study->live.count; i++) {
+        size_t joint = joint_of(study, &study->live.data[i]);
+        study->bpe->joins[joint / 64] |= 1ULL << joint % 64;
+    }
+}
+
+static bool is_barrier(const struct study *study, struct span marker) {
+    const struct model_spec *spec = study->spec;
+    if (spec->ignore_merges || spec->raw_bytes || spec->unknown_id == NO_ID)
+        return false;
+    for (size_t i = 0; i < study->live.count; i++)
+        if (span_starts_with(study->texts[study->live.data[i].right], marker) &&
+            !span_ends_with(study->texts[study->live.data[i].left], marker))
+            return false;
+    int32_t id = study->bpe->symbols[utf8_peek(marker.data, 0)];
+    return id != NO_ID && study->texts[id].size;
+}
+
+static bool allows_head_starts(const struct study *study) {
+    for (size_t byte = 0; byte < 0xF5; byte++)
+        if (!study->spec->raw_bytes || (study->bpe->symbols[byte] == NO_ID && byte != 0xC0 && byte != 0xC1))
+            return false;
+    for (size_t i = 0; i < study->live.count; i++) {
+        const struct merge *merge = &study->live.data[i];
+        uint32_t left = study->ranks[merge->left];
+        uint32_t right = study->ranks[merge->right];
+        if ((left != NO_RANK && left >= merge->rank) || (right != NO_RANK && right >= merge->rank))
+            return false;
+    }
+    return study->live.count > 0;
+}
+
+static void find_edges(const struct study *study, struct head_starts *starts) {
+    for (size_t i = 0; i < BYTE_PAIRS; i++)
+        starts->left_edges[i] = starts->right_edges[i] = NO_RANK;
+    for (const struct merge *merge = study->live.data; merge < study->live.data + study->live.count; merge++) {
+        struct span right = study->texts[merge->right];
+        size_t joint = joint_of(study, merge);
+        if (right.size < utf8_length(right.data[0]) && merge->rank < starts->left_edges[joint])
+            starts->left_edges[joint] = merge->rank;
+        if (utf8_count(study->texts[merge->left]) == 0 && merge->rank < starts->right_edges[joint])
+            starts->right_edges[joint] = merge->rank;
+    }
+}
+
+static bool find_head_starts(struct study *study) {
+    struct head_starts *starts = arena_alloc(study->arena, 1, sizeof *starts, study->err);
+    if (!starts)
+        return false;
+    find_edges(study, starts);
+    for (uint32_t code_point = 0; code_point < DIRECT_CHARACTERS; code_point++) {
+        char bytes[UTF8_MAX];
+        if (!try_word(study, (struct span){bytes, utf8_encode(code_point, bytes)}))
+            return false;
+        starts->characters[code_point] = (struct head_start){.rank = NO_RANK};
+        for (size_t i = 0; i < study->work.tokens.count; i++) {
+            struct word_token token = study->work.tokens.data[i];
+            if (token.end - token.start > 1)
+                starts->characters[code_point] = (struct head_start){token.id, study->ranks[token.id], token.start, token.end};
+        }
+    }
+    study->bpe->head_starts = starts;
+    return true;
+}
+
+static bool study_merges(struct study *study) {
+    struct bpe *bpe = study->bpe;
+    const struct model_spec *spec = study->spec;
+    bpe->whole = arena_alloc(study->arena, study->id_count, sizeof *bpe->whole, study->err);
+    if (!bpe->whole || !list_texts(study))
+        return false;
+    memset(bpe->whole, spec->ignore_merges, study->id_count);
+    memset(bpe->joins, 0xFF, sizeof bpe->joins);
+    bool plain = merges_are_plain(study);
+    if (!merge_table_build(&bpe->merges, spec->merges.data, spec->merges.count, plain ? study->temporary : study->arena,
+                           study->err))
+        return false;
+    if (!plain)
+        return true;
+    if (!find_live_merges(study) ||
+        !merge_table_build(&bpe->merges, study->live.data, study->live.count, study->arena, study->err))
+        return false;
+    find_joins(study);
+    if (is_barrier(study, SPAN(" ")))
+        bpe->model.barrier = SPAN(" ");
+    else if (is_barrier(study, SPACE_MARKER))
+        bpe->model.barrier = SPACE_MARKER;
+    return !allows_head_starts(study) || find_head_starts(study);
+}
+
+const struct model *bpe_build(const struct model_source *source, struct arena *arena, struct error *err) {
+    const struct model_spec *spec = source->spec;
+    if (source->id_count > MERGE_NO_SYMBOL) {
+        error_set(err, ERROR_UNSUPPORTED, "BPE takes at most %d ids", MERGE_NO_SYMBOL);
+        return NULL;
+    }
+    struct bpe *self = arena_alloc(arena, 1, sizeof *self, err);
+    if (!self)
+        return NULL;
+    *self = (struct bpe){source->common, .raw_bytes = spec->raw_bytes, .was_alphabet = spec->was_alphabet,
+                         .fuse_unknown = spec->fuse_unknown};
+    self->model.encode = bpe_encode;
+    struct arena temporary = {.memory = arena->memory};
+    struct workspace workspace = {&temporary, .err = err};
+    struct study study = {self, spec, source->id_count, arena, &temporary, err, .work = {&workspace}};
+    bool built = copy_affixes(self, spec, arena, err) && model_index_pieces(spec, &self->pieces, arena, err) &&
+                 index_symbols(self, spec, arena, err) && study_merges(&study);
+    arena_release(&temporary);
+    return built ? &self->model : NULL;
+}
