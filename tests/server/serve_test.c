@@ -1,0 +1,123 @@
+#include "tests/server/byt5.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *address_of(const struct test_server *server) {
+    char text[ADDRESS_TEXT_SIZE];
+    return formatted("%s", address_format(&server->address, text));
+}
+
+static void expect_failure(struct test_server *process, int status, const char *words) {
+    cr_assert_eq(server_wait(process), status, "%s", server_output(process));
+    cr_assert(strstr(server_output(process), words), "%s", server_output(process));
+}
+
+/* A request that the server has begun to read. */
+static int begin_hi(const struct test_server *server) {
+    int fd = http_connect(server);
+    http_write(fd, post_head(strlen(HI), "Expect: 100-continue\r\n"));
+    cr_assert_eq(http_receive(fd).status, 100);
+    return fd;
+}
+
+Test(serve, the_curl_line_works) {
+    struct test_server *server = START_SERVER("byt5");
+    const char *prefix = formatted("curl http://%s" BYT5 " -d '", address_of(server));
+    const char *body = server_await_output(server, prefix) + strlen(prefix);
+    cr_assert_eq(http_post(server, BYT5, formatted("%.*s", (int)strcspn(body, "'"), body)).status, 200);
+    server_stop(server);
+}
+
+Test(serve, a_bad_start_names_its_cause) {
+    struct test_server *server = START_SERVER("byt5");
+    expect_failure(SPAWN_TOKSERVE("serve", "byt5", "--listen", address_of(server)), 1, "already in use");
+    server_stop(server);
+    expect_failure(SPAWN_TOKSERVE("serve", "byt5", "--listen", "8080"), 2, "HOST:PORT");
+    expect_failure(SPAWN_TOKSERVE("serve", "byt5", "--listen", "127.0.0.1:65536"), 2, "HOST:PORT");
+    expect_failure(SPAWN_TOKSERVE("serve", "./absent", "--listen", "127.0.0.1:0"), 1, "./absent");
+    expect_failure(SPAWN_TOKSERVE("serve", "byt5", "--listen", "127.0.0.1:0", "--memory-limit", "8MiB"), 2,
+                   "--memory-limit");
+}
+
+Test(serve, a_unix_socket_is_served_taken_over_when_stale_and_removed) {
+    char folder[] = "/tmp/tokserve-socket-XXXXXX";
+    cr_assert(mkdtemp(folder));
+    const char *address = formatted("unix:%s/socket", folder);
+    struct test_server *killed = START_SERVER("byt5", "--listen", address);
+    expect_failure(SPAWN_TOKSERVE("serve", "byt5", "--listen", address), 1, "already in use");
+    kill(killed->pid, SIGKILL);
+    server_wait(killed);
+
+    struct test_server *server = START_SERVER("byt5", "--listen", address, "--access-log");
+    expect_hi(http_post(server, BYT5, HI));
+    struct error err;
+    cr_assert(address_parse(address, &server->address, &err));
+    expect_batch(post_batch(server, 5000), 5000);
+    cr_assert_eq(server_wait(SPAWN_TOKSERVE("probe", address)), 0);
+    server_stop(server);
+    expect_failure(SPAWN_TOKSERVE("probe", address), 1, "not ready");
+    cr_assert_eq(rmdir(folder), 0, "the socket was left behind");
+}
+
+Test(serve, pooled_replies_do_not_depend_on_the_workers) {
+    struct test_server *one = START_SERVER("byt5", "--workers", "1");
+    struct test_server *four = START_SERVER("byt5", "--workers", "4");
+    struct http_reply reply = post_batch(one, 30000);
+    expect_batch(reply, 30000);
+    cr_assert(strcmp(reply.body, post_batch(four, 30000).body) == 0);
+    server_stop(one);
+    server_stop(four);
+}
+
+Test(serve, draining_fails_readiness_but_goes_on_accepting) {
+    struct test_server *server = START_SERVER("byt5", "--drain-delay", "1h");
+    setenv("TOKSERVE_LISTEN", address_of(server), 1);
+    cr_assert_eq(server_wait(SPAWN_TOKSERVE("probe", "--timeout", "1m")), 0);
+    cr_assert_null(http_header(http_post(server, BYT5, HI), "Connection"));
+    kill(server->pid, SIGTERM);
+    server_await_output(server, "draining");
+    http_expect_error(http_get(server, "/readyz"), 503, "draining", "shutting down");
+    expect_failure(SPAWN_TOKSERVE("probe", "--timeout", "1m"), 1, "503");
+    cr_assert_eq(http_get(server, "/healthz").status, 200);
+    struct http_reply reply = http_post(server, BYT5, HI);
+    expect_hi(reply);
+    cr_assert_str_eq(http_header(reply, "Connection"), "close");
+
+    begin_hi(server);
+    kill(server->pid, SIGINT);
+    cr_assert_eq(server_wait(server), 130);
+}
+
+Test(serve, requests_in_flight_finish_and_idle_connections_close) {
+    struct test_server *server = START_SERVER("byt5");
+    int idle = http_connect(server);
+    int small = begin_hi(server);
+    int large = http_connect(server);
+    http_send(large, "POST", BYT5, "", batch(40000));
+    kill(server->pid, SIGTERM);
+    expect_closed(idle);
+    cr_assert_lt(address_connect(&server->address, 1000), 0);
+    http_write(small, SPAN(HI));
+    expect_hi(http_receive(small));
+    expect_batch(http_receive(large), 40000);
+    cr_assert_eq(server_wait(server), 0);
+}
+
+Test(serve, draining_has_a_hard_stop) {
+    struct test_server *server = START_SERVER("byt5", "--drain-timeout", "100ms");
+    begin_hi(server);
+    kill(server->pid, SIGTERM);
+    expect_failure(server, 1, "--drain-timeout");
+}
+
+Test(serve, sighup_reloads) {
+    struct test_server *server = START_SERVER("byt5");
+    expect_hi(http_post(server, BYT5, HI));
+    kill(server->pid, SIGHUP);
+    server_await_metric(server, "tokserve_reloads_total{result=\"success\"}", 1);
+    expect_hi(http_post(server, BYT5, HI));
+    server_await_metric(server, "tokserve_rows_total{pipeline=\"byt5\"}", 2);
+    server_stop(server);
+}
