@@ -1,4 +1,4 @@
-"""An open-loop client: requests leave on a fixed schedule, however slow the replies, and are timed from that schedule."""
+"""An open-loop client: requests leave on a fixed schedule, however slow the replies, and are timed from it."""
 
 import asyncio
 import contextlib
