@@ -73,7 +73,7 @@ bool read_converted_sentencepiece(struct draft *draft, const char *const *paths)
     struct string_table ids = {0};
     struct template_item bos, eos;
     Spm__Model *file;
-    if (!side_files_check_recipe(draft, paths[0], RECIPE_T5, RECIPE_XLM_ROBERTA) ||
+    if (!side_files_follow_class(draft, paths[0], RECIPE_T5, RECIPE_XLM_ROBERTA) ||
         !sentencepiece_file_read(draft, paths[0], &file, &ids))
         return false;
     bool is_t5 = draft->side->family->recipe == RECIPE_T5;

@@ -50,8 +50,9 @@ bool side_files_get_bool(struct draft *draft, const char *key, bool *out) {
            fail_in_file(draft, draft->side->paths[SIDE_TOKENIZER_CONFIG]);
 }
 
-bool side_files_check_recipe(struct draft *draft, const char *path, enum recipe first, enum recipe last) {
+bool side_files_follow_class(struct draft *draft, const char *path, enum recipe first, enum recipe last) {
     const struct family *family = draft->side->family;
+    draft->side->class_decides = true;
     return (family && family->recipe >= first && family->recipe <= last) ||
            fail(draft->err, ERROR_UNSUPPORTED,
                 "%s: \"%.*s\" is supported only with a tokenizer.json; save one with transformers' save_pretrained",

@@ -21,6 +21,7 @@ struct side_files {
     json_t *documents[SIDE_FILE_COUNT]; /* NULL where there is none. */
     struct span kind;                   /* The tokenizer class, else the model type, else NULL. */
     const struct family *family;        /* Or NULL. */
+    bool class_decides; /* There is no tokenizer.json, so the class adds even those of its tokens that are missing. */
 };
 
 /* Reads the files into `draft->side`. `folder` is empty or ends with a slash. */
@@ -29,8 +30,8 @@ MUST_USE bool side_files_read(struct draft *draft, struct span folder);
 /* A setting of tokenizer_config.json. If it is absent, `out` keeps its value. */
 MUST_USE bool side_files_get_bool(struct draft *draft, const char *key, bool *out);
 
-/* For the formats that leave the stages to the class: fails unless it has a recipe in this range. */
-MUST_USE bool side_files_check_recipe(struct draft *draft, const char *path, enum recipe first, enum recipe last);
+/* Lets the class decide the stages and the tokens. Fails unless it has a recipe in this range. */
+MUST_USE bool side_files_follow_class(struct draft *draft, const char *path, enum recipe first, enum recipe last);
 
 /* special_tokens.c: adds the tokens that the files list and the draft lacks, and gives tokens their roles. */
 MUST_USE bool side_files_add_tokens(struct draft *draft);

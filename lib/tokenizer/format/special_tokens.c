@@ -30,14 +30,15 @@ static bool parse_special(struct draft *draft, enum side_file file, const char *
     return true;
 }
 
-/* Leaves the text NULL if no token has the role. A class's default counts only if the vocabulary has it. */
+/* Leaves the text NULL if no token has the role. */
 static bool find_role(struct draft *draft, enum token_role role, struct added_token *token) {
     const struct side_files *side = draft->side;
     const char *key = TOKEN_ROLE_NAMES[role], *fallback = side->family ? side->family->tokens[role] : NULL;
     enum side_file file = file_that_sets(side, key);
     const json_t *value = json_object_get(side->documents[file], key);
     *token = (struct added_token){.id = NO_ID, .special = true};
-    if (!value && fallback && draft->result.role_ids[role] == NO_ID && draft_find(draft, span_of(fallback)) != NO_ID)
+    if (!value && fallback && draft->result.role_ids[role] == NO_ID &&
+        (side->class_decides || draft_find(draft, span_of(fallback)) != NO_ID))
         token->text = span_of(fallback);
     if (!json_is_absent(value) && !parse_special(draft, file, key, value, token))
         return false;

@@ -22,7 +22,7 @@ static bool read_model_files(struct draft *draft, const char *const *paths) {
 static bool choose_family(struct draft *draft, const char *path) {
     static const char *const FOREIGN[] = {"<s>", "[CLS]", "<|startoftext|>"};
     if (draft->side->kind.data)
-        return side_files_check_recipe(draft, path, RECIPE_GPT2, RECIPE_WHISPER);
+        return side_files_follow_class(draft, path, RECIPE_GPT2, RECIPE_WHISPER);
     draft->side->family = family_of_model_type(SPAN("gpt2"));
     for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
         if (draft_find(draft, span_of(FOREIGN[i])) != NO_ID)

@@ -31,7 +31,7 @@ static bool read_pieces(struct draft *draft, const char *path) {
 static bool choose_family(struct draft *draft, const char *path) {
     struct side_files *side = draft->side;
     if (side->kind.data)
-        return side_files_check_recipe(draft, path, RECIPE_BERT, RECIPE_MPNET);
+        return side_files_follow_class(draft, path, RECIPE_BERT, RECIPE_MPNET);
     side->family = family_of_model_type(SPAN("bert"));
     return json_is_boolean(json_object_get(side->documents[SIDE_TOKENIZER_CONFIG], "do_lower_case")) ||
            json_is_boolean(json_object_get(draft->options->options, "do_lower_case")) ||
@@ -63,6 +63,8 @@ bool read_vocab_txt(struct draft *draft, const char *const *paths) {
         !side_files_need_role(draft, paths[0], ROLE_CLS, &cls) ||
         !side_files_need_role(draft, paths[0], ROLE_SEP, &sep))
         return false;
+    if ((size_t)unknown.id >= draft->piece_ids.count && unknown.id < draft->next_added_id)
+        return fail(draft->err, ERROR_INVALID_FILE, "%s: the unk_token is not in the vocabulary", paths[0]);
     model->unknown_id = unknown.id;
     if (draft->side->family->recipe == RECIPE_BERT)
         return stages_set_templates(draft, BERT_LAYOUTS, cls, sep);

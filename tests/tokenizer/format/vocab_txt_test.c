@@ -28,4 +28,6 @@ Test(vocab_txt, bad_files_are_named) {
     expect_refusal(rig_write("vocab.txt", SPAN("a\nb\xE9\n")), &cased, ERROR_INVALID_FILE,
                    "line 2: the text is not UTF-8");
     expect_refusal(rig_write("vocab.txt", SPAN("a\n")), &cased, ERROR_INVALID_FILE, "has no unk_token, such as [UNK]");
+    rig_write_json("config.json", "{'model_type': 'bert'}");
+    expect_refusal(rig.folder, NULL, ERROR_INVALID_FILE, "the unk_token is not in the vocabulary");
 }
