@@ -62,10 +62,12 @@ MUST_USE bool parameters_read(struct parameters *parameters, json_t *object, str
 /* Refuses values that contradict each other. */
 MUST_USE bool parameters_check(const struct parameters *parameters, struct error *err);
 
-/* A new object with every parameter that applies, or NULL without memory. */
+/* An object with every parameter that applies. Call it inside a JSON scope. */
 json_t *parameters_describe(const struct parameters *parameters);
 
 void parameters_digest(const struct parameters *parameters, struct digest *digest);
+
+const char *offset_unit_name(enum offset_unit unit);
 
 static inline bool choice_or(enum choice choice, bool fallback) {
     return choice == CHOICE_DEFAULT ? fallback : choice == CHOICE_YES;
