@@ -28,7 +28,9 @@ enum { UNICODE_ESCAPE_SIZE = 6, NOT_HEX = 1 << 16 };
 static NOINLINE enum token malformed(struct reader *reader, const char *at, const char *problem) {
     error_set(reader->err, ERROR_MALFORMED_JSON, "malformed JSON at byte %zu: %s",
               (size_t)((at < reader->end ? at : reader->end) - reader->start),
-              at < reader->end ? problem : at > reader->start ? "the text ends too early" : "the text is empty");
+              at < reader->end     ? problem
+              : at > reader->start ? "the text ends too early"
+                                   : "the text is empty");
     reader->state = READER_FAILED;
     return TOKEN_ERROR;
 }
@@ -52,7 +54,8 @@ bool reader_open(struct reader *reader, char *text, size_t size, size_t depth_li
     return false;
 }
 
-/* The first stop from `at`, or a place at or past the end. Unescaping only writes behind `at`, so the mask stays true. */
+/* The first stop from `at`, or a place at or past the end. Unescaping only writes behind `at`, so the mask stays true.
+ */
 static ALWAYS_INLINE char *next_stop(struct reader *reader, char *at) {
     size_t into = (size_t)(at - reader->block);
     if (into < BLOCK_SIZE) {
@@ -345,9 +348,9 @@ bool reader_finish(struct reader *reader) {
 
 void reader_refuse(struct reader *reader, enum token token, const char *expected) {
     static const char *const NAMES[] = {
-        [TOKEN_END] = "nothing",   [TOKEN_OBJECT] = "an object", [TOKEN_ARRAY] = "an array", [TOKEN_CLOSE] = "nothing",
-        [TOKEN_KEY] = "a key",     [TOKEN_STRING] = "a string",  [TOKEN_TRUE] = "true",      [TOKEN_FALSE] = "false",
-        [TOKEN_NULL] = "null",
+        [TOKEN_END] = "nothing",   [TOKEN_OBJECT] = "an object", [TOKEN_ARRAY] = "an array",
+        [TOKEN_CLOSE] = "nothing", [TOKEN_KEY] = "a key",        [TOKEN_STRING] = "a string",
+        [TOKEN_TRUE] = "true",     [TOKEN_FALSE] = "false",      [TOKEN_NULL] = "null",
     };
     if (token == TOKEN_INTEGER || token == TOKEN_REAL)
         error_set(reader->err, ERROR_INVALID_INPUT, "expected %s, got the number %.*s", expected,

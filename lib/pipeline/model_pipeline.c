@@ -18,8 +18,9 @@ void model_parameters(const struct loaded_tokenizer *model, struct parameters *p
 }
 
 bool model_add_steps(struct builder *builder, const struct loaded_tokenizer *model, struct error *err) {
-    static const char *const OFFERED[] = {"input_ids", "token_type_ids", "offset_mapping", "word_ids", "sequence_ids",
-        "special_tokens_mask", "tokens", "truncated", "overflow_to_sample_mapping"};
+    static const char *const OFFERED[] = {"input_ids", "token_type_ids", "offset_mapping",
+                                          "word_ids",  "sequence_ids",   "special_tokens_mask",
+                                          "tokens",    "truncated",      "overflow_to_sample_mapping"};
     if (!builder_add_op(builder, "tokenize", tokenize_build, model, err) ||
         !builder_add_op(builder, "assemble", assemble_build, model, err))
         return false;

@@ -35,8 +35,9 @@ static const struct parameter {
     int32_t minimum;
     bool nullable, models_only;
 } PARAMETERS[] = {
-    {FIELD(padding), CHOICES(NAMED("longest", PADDING_LONGEST), NAMED("max_length", PADDING_MAX_LENGTH),
-                             FLAG(true, PADDING_LONGEST), FLAG(false, PADDING_NONE), NAMED("do_not_pad", PADDING_NONE))},
+    {FIELD(padding),
+     CHOICES(NAMED("longest", PADDING_LONGEST), NAMED("max_length", PADDING_MAX_LENGTH), FLAG(true, PADDING_LONGEST),
+             FLAG(false, PADDING_NONE), NAMED("do_not_pad", PADDING_NONE))},
     {FIELD(max_length), FORM_NUMBER, .minimum = 1, .nullable = true},
     {FIELD(pad_to_multiple_of), FORM_NUMBER, .minimum = 1, .nullable = true},
     {FIELD(pad_to_lengths), FORM_LENGTHS},
@@ -99,8 +100,8 @@ static bool set_lengths(struct length_list *field, const struct setting *value, 
         valid = is_within(value->items[i], 1);
         field->values[field->count++] = (int32_t)value->items[i];
     }
-    return valid ||
-           fail(err, ERROR_INVALID_PARAMETER, "expected an array of 1 to %d positive integers, or null", MAX_PAD_LENGTHS);
+    return valid || fail(err, ERROR_INVALID_PARAMETER, "expected an array of 1 to %d positive integers, or null",
+                         MAX_PAD_LENGTHS);
 }
 
 static bool spells(const struct spelling *spelling, const struct setting *value) {

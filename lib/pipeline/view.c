@@ -35,8 +35,8 @@ static bool check_length(const struct parameters *parameters, const char *name, 
     size_t limit = parameters->max_length == PARAMETER_UNSET ? SIZE_MAX : (size_t)parameters->max_length;
     size_t width = padded_width(parameters, length);
     if (length > limit)
-        return fail(err, ERROR_ROW_TOO_LONG, "%s has %zu items, and max_length is %zu. Raise it, or add a truncate step",
-                    name, length, limit);
+        return fail(err, ERROR_ROW_TOO_LONG,
+                    "%s has %zu items, and max_length is %zu. Raise it, or add a truncate step", name, length, limit);
     if (width == SIZE_MAX)
         return fail(err, ERROR_ROW_TOO_LONG, "%s has %zu items, more than any of pad_to_lengths", name, length);
     if (width > limit)

@@ -25,7 +25,7 @@ struct tensor {
     bool has_pad; /* `pad` replaces the column's. */
     union value pad;
     bool for_predictor; /* It belongs in the body that `reply_as` asks for. */
-    bool binary; /* The codec's to set. */
+    bool binary;        /* The codec's to set. */
 
     /* Known after `view_finish`. */
     bool padded;
@@ -35,9 +35,9 @@ struct tensor {
 
 /* What printing needs to know of one part of one column. */
 struct column_summary {
-    size_t longest;   /* Row. */
-    uint64_t ceiling; /* Of integers: above them all, or UINT64_MAX if any may be below -1. */
-    bool constant;    /* All integers are the same. */
+    size_t longest;      /* Row. */
+    uint64_t ceiling;    /* Of integers: above them all, or UINT64_MAX if any may be below -1. */
+    bool constant;       /* All integers are the same. */
     size_t items_before; /* In earlier parts. */
 };
 

@@ -30,6 +30,7 @@ struct row_cut {
 
 struct assembly {
     const struct op_call *call;
+    const struct loaded_tokenizer *model;
     const struct parameters *parameters;
     const struct column *const *texts[TEXT_COUNT]; /* Each text's parts. The second is NULL without pairs. */
     const template_items *templates[2];            /* For one text and for two. */
@@ -62,7 +63,8 @@ static bool cut_to_fit(const struct parameters *parameters, const size_t lengths
     }
     size_t target = parameters->truncation == TRUNCATION_ONLY_SECOND;
     if (target == 1 && !pair)
-        return fail(err, ERROR_ROW_TOO_LONG, "is longer than max_length (%zu), and \"only_second\" has no text_pair to cut", limit);
+        return fail(err, ERROR_ROW_TOO_LONG,
+                    "is longer than max_length (%zu), and \"only_second\" has no text_pair to cut", limit);
     if (lengths[!target] >= room)
         return fail(err, ERROR_ROW_TOO_LONG,
                     "%s alone fills max_length (%zu), so cutting only %s cannot help. Use \"longest_first\"",
@@ -93,7 +95,8 @@ static bool cut_row(const struct assembly *assembly, size_t row, struct row_cut 
     size_t lengths[TEXT_COUNT] = {first->lengths[row], pair ? second->lengths[row] : 0};
     size_t held[TEXT_COUNT] = {column_row_size(first, row), pair ? column_row_size(second, row) : 0};
     enum side side = parameters->truncation_side;
-    *cut = (struct row_cut){assembly->templates[pair], {{held[0], held[0], 0, side}, {held[1], held[1], 0, side}}, {1, 1}};
+    *cut =
+        (struct row_cut){assembly->templates[pair], {{held[0], held[0], 0, side}, {held[1], held[1], 0, side}}, {1, 1}};
     size_t added = assembly->template_sizes[pair];
     if (parameters->max_length == PARAMETER_UNSET || lengths[0] + lengths[1] + added <= (size_t)parameters->max_length)
         return true;
@@ -110,7 +113,8 @@ static size_t count_items(const struct row_cut *cut) {
         enum template_source source = cut->template->data[i].source;
         size_t text = source == TEMPLATE_SECOND, count = cut->counts[text];
         struct windows windows = cut->texts[text];
-        size_t covered = count == 1 ? size_min(windows.length, windows.keep) : windows.length + (count - 1) * windows.stride;
+        size_t covered =
+            count == 1 ? size_min(windows.length, windows.keep) : windows.length + (count - 1) * windows.stride;
         items = size_add(items, size_mul(source == TEMPLATE_TOKEN ? count : covered, cut->counts[!text]));
     }
     return items;
@@ -143,7 +147,8 @@ static void add_token(struct assembly *assembly, const struct template_item *ite
 
 static void copy(const struct column *target, size_t at, const struct column *source, struct slice slice, size_t size) {
     if (target)
-        memcpy((char *)target->values + at * size, (const char *)source->values + slice.start * size, slice.size * size);
+        memcpy((char *)target->values + at * size, (const char *)source->values + slice.start * size,
+               slice.size * size);
 }
 
 static void add_text(struct assembly *assembly, size_t text, struct slice slice, int32_t type_id) {
@@ -164,18 +169,24 @@ static void add_text(struct assembly *assembly, size_t text, struct slice slice,
 
 static void add_window(struct assembly *assembly, size_t row, const struct row_cut *cut,
                        const size_t windows[TEXT_COUNT]) {
+    int32_t already_there = NO_ID;
     for (size_t i = 0; i < cut->template->count; i++) {
         const struct template_item *item = &cut->template->data[i];
         if (item->source == TEMPLATE_TOKEN) {
-            add_token(assembly, item);
+            if (item->id != already_there)
+                add_token(assembly, item);
+            already_there = NO_ID;
             continue;
         }
         size_t text = item->source == TEMPLATE_SECOND;
         struct slice slice = windows_at(cut->texts[text], windows[text]);
         if (slice.size == 0)
             continue;
-        slice.start += assembly->texts[text][PART_IDS]->offsets[row];
-        add_text(assembly, text, slice, windows[text] ? (int32_t)text : item->type_id);
+        const struct column *ids = assembly->texts[text][PART_IDS];
+        slice.start += ids->offsets[row];
+        add_text(assembly, text, slice, windows[text] == 0 || item->types_every_window ? item->type_id : (int32_t)text);
+        if (assembly->model->ends_once)
+            already_there = ids->int32s[slice.start + slice.size - 1];
     }
     const struct run *run = assembly->call->run;
     if (assembly->outputs[OUT_TRUNCATED])
@@ -209,7 +220,8 @@ static bool allocate(struct assembly *assembly, size_t rows, size_t items, struc
     if (!op_check_size(call, values, err))
         return false;
     /* Windows multiply the input, so those of all ranges count together. */
-    if (rows > call->rows && limit && !op_check_size(call, atomic_fetch_add(&limit->dense_values, values) + values, err))
+    if (rows > call->rows && limit &&
+        !op_check_size(call, atomic_fetch_add(&limit->dense_values, values) + values, err))
         return false;
     assembly->offsets = arena_alloc(call->arena, size_add(rows, 1), sizeof(size_t), err);
     if (!assembly->offsets)
@@ -245,7 +257,7 @@ static size_t count_equal(const int32_t *values, size_t count, int32_t wanted) {
 
 static bool run_assemble(const struct op_call *call, struct error *err) {
     const struct assemble *config = call->config;
-    struct assembly assembly = {call, call->run->parameters, {call->inputs}, .outputs = call->outputs};
+    struct assembly assembly = {call, config->model, call->run->parameters, {call->inputs}, .outputs = call->outputs};
     if (config->has_pair && !call->inputs[PART_COUNT + PART_IDS]->absent)
         assembly.texts[1] = call->inputs + PART_COUNT;
     for (size_t pair = 0; pair < 2; pair++) {
@@ -273,7 +285,7 @@ static bool run_assemble(const struct op_call *call, struct error *err) {
             add_later_windows(&assembly, row, &cuts[row]);
         counts->truncated_rows += cuts[row].lost_text;
     }
-    counts->tokens += items;
+    counts->tokens += assembly.items;
     for (size_t text = 0; text < TEXT_COUNT && assembly.texts[text]; text++) {
         const struct column *ids = assembly.texts[text][PART_IDS];
         counts->unknown_tokens += count_equal(ids->int32s, column_items(ids), config->model->role_ids[ROLE_UNK]);

@@ -223,6 +223,6 @@ static bool add_text(struct op_builder *builder, size_t index, struct error *err
 bool tokenize_build(struct op_builder *builder, const void *argument, struct error *err) {
     bool has_pair = op_has_key(builder, "text_pair");
     return add_text(builder, 0, err) && (!has_pair || add_text(builder, 1, err)) &&
-           op_define(builder, (struct op){has_pair ? run_with_optional_pair : run_single, argument,
-                                          .uses_parameters = true});
+           op_define(builder,
+                     (struct op){has_pair ? run_with_optional_pair : run_single, argument, .uses_parameters = true});
 }
