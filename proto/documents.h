@@ -1,4 +1,4 @@
-/* The replies that hold no tensors. A `json_t` is new, or NULL without memory. */
+/* The replies that hold no tensors. Call those that give a `json_t` inside a JSON scope. */
 #pragma once
 
 #include "lib/base/error.h"

@@ -4,6 +4,9 @@
 #include "lib/base/size.h"
 #include "lib/base/utf8.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 /* What ends a run of ordinary bytes in a string: controls, the quote (0x22) and the backslash (0x5C). */
 #define SIXTEEN_MEMBERS 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1
 static const struct byte_set STRING_STOPS = {
@@ -40,6 +43,8 @@ bool reader_open(struct reader *reader, char *text, size_t size, size_t depth_li
     struct span whole = {text, size};
     reader->cpu = cpu;
     reader->err = err;
+    reader->text = (struct span){0};
+    reader->integer = 0;
     reader->start = reader->block = text;
     reader->end = text + size;
     reader->at = reader->end - without_bom(whole).size;
@@ -204,6 +209,15 @@ static enum token read_number(struct reader *reader, char *start) {
     return integral && at == integer_end ? TOKEN_INTEGER : TOKEN_REAL;
 }
 
+double reader_real(const struct reader *reader) {
+    char digits[400];
+    if (reader->text.size >= sizeof digits)
+        return NAN;
+    memcpy(digits, reader->text.data, reader->text.size);
+    digits[reader->text.size] = '\0';
+    return strtod(digits, NULL);
+}
+
 static ALWAYS_INLINE enum token read_word(struct reader *reader, char *at, struct span word, enum token token) {
     if (!span_starts_with((struct span){at, (size_t)(reader->end - at)}, word))
         return malformed(reader, at, "expected a value");
@@ -296,9 +310,10 @@ size_t reader_more_strings(struct reader *reader, struct span *strings, size_t r
         char *quote = at + 1 + (at[1] == ' ');
         if (*quote != '"')
             break;
-        at = read_string(reader, quote + 1, &strings[count]);
-        if (!at)
+        char *next = read_string(reader, quote + 1, &strings[count]);
+        if (!next)
             break;
+        at = next;
     }
     reader->at = at;
     return count;

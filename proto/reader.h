@@ -42,6 +42,13 @@ MUST_USE bool reader_open(struct reader *reader, char *text, size_t size, size_t
 
 enum token reader_next(struct reader *reader);
 
+/* The value of the latest TOKEN_REAL, or NaN if it is absurdly long. */
+double reader_real(const struct reader *reader);
+
+static inline bool reader_has_more(const struct reader *reader) {
+    return reader->at < reader->end && *reader->at == ',';
+}
+
 /* After an array's element, these read up to `room` of the plain ones that follow, and return how many. They are only
  * shortcuts: `reader_next` goes on from wherever they stop. */
 size_t reader_more_strings(struct reader *reader, struct span *strings, size_t room);

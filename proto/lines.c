@@ -1,0 +1,122 @@
+/* A row a line in, as text or JSON, and a JSON object a row out. */
+#include "proto/codec.h"
+
+#include "lib/base/utf8.h"
+
+#include <stdio.h>
+
+void name_line_for_row(struct error *err, size_t row) {
+    char place[32];
+    int size = snprintf(place, sizeof place, "row %zu: ", row);
+    const char *found = strstr(err->message, place);
+    if (found)
+        error_set(err, err->code, "line %zu: %.*s%s", row + 1, (int)(found - err->message), err->message, found + size);
+}
+
+static bool add_text(struct exchange *exchange, struct span line) {
+    struct span *value = input_extend(exchange->inputs, 1, exchange->arena, exchange->err);
+    if (!value)
+        return false;
+    *value = line;
+    return exchange->request.cpu->is_utf8(line) ||
+           fail(exchange->err, ERROR_BAD_REQUEST, "invalid UTF-8 at byte %zu", utf8_valid_prefix(line));
+}
+
+static bool read_value(struct exchange *exchange, struct input *input, struct reader *reader, enum token token) {
+    const char *name = exchange->pipeline->inputs[input - exchange->inputs].name;
+    if (input_rows(input) > exchange->rows)
+        return fail(exchange->err, ERROR_INVALID_INPUT, "'%s' is given twice", name);
+    return token == TOKEN_NULL || input_read_row(input, reader, token, exchange->arena) ||
+           (reader->state != READER_FAILED && fail_in(exchange->err, "%s", name));
+}
+
+static bool read_line(struct exchange *exchange, struct reader *reader, enum token token) {
+    if (token != TOKEN_OBJECT)
+        return read_value(exchange, exchange->inputs, reader, token);
+    while ((token = reader_next(reader)) == TOKEN_KEY) {
+        struct input *input = exchange_find_input(exchange, reader->text);
+        if (!input || !read_value(exchange, input, reader, reader_next(reader)))
+            return false;
+    }
+    return token == TOKEN_CLOSE;
+}
+
+static bool add_placeholder(struct exchange *exchange, struct input *input) {
+    if (input->nested)
+        return input_end_row(input, exchange->arena, exchange->err);
+    void *value = input_extend(input, 1, exchange->arena, exchange->err);
+    if (!value)
+        return false;
+    union value empty =
+        input->element == ELEMENT_STRING ? (union value){{exchange->request.body, 0}} : (union value){0};
+    memcpy(value, &empty, element_size(input->element));
+    return true;
+}
+
+/* Notes the inputs that the line left out. */
+static bool complete_row(struct exchange *exchange) {
+    for (size_t i = 0; i < exchange->pipeline->input_count; i++) {
+        const struct pipeline_port *port = &exchange->pipeline->inputs[i];
+        struct input *input = &exchange->inputs[i];
+        bool missing = input_rows(input) == exchange->rows;
+        input->given |= !missing;
+        if (missing && !port->type.optional)
+            return fail(exchange->err, ERROR_INVALID_INPUT, "'%s' is missing", port->name);
+        if ((port->type.optional && !vector_push(exchange->arena, &input->missing, exchange->err, missing)) ||
+            (missing && !add_placeholder(exchange, input)))
+            return false;
+    }
+    exchange->rows++;
+    return true;
+}
+
+static bool prepare(struct exchange *exchange) {
+    const struct request *request = &exchange->request;
+    const struct pipeline *pipeline = request->pipeline;
+    char *options = arena_copy(exchange->arena, request->options, exchange->err);
+    if (!options || !exchange_start_inputs(exchange, pipeline))
+        return false;
+    /* Both describe a whole batch, so as a pipeline's defaults they do not apply. */
+    exchange->parameters.layout = LAYOUT_ROWS;
+    exchange->parameters.reply_as = REPLY_AS_USUAL;
+    if (request->options.size > 0 && !read_document(exchange, options, request->options.size, read_options))
+        return false;
+    if (exchange->parameters.layout != LAYOUT_ROWS || exchange->parameters.reply_as != REPLY_AS_USUAL)
+        return fail(exchange->err, ERROR_INVALID_PARAMETER, "layout and reply_as do not apply to a row a line");
+    for (size_t i = 0; i < pipeline->input_count; i++) {
+        exchange->inputs[i].given = !pipeline->inputs[i].type.optional;
+        if (exchange_input_is_list(exchange, i) &&
+            !input_start_rows(&exchange->inputs[i], exchange->arena, exchange->err))
+            return false;
+    }
+    if (pipeline->input_count == 0 || (request->protocol == PROTOCOL_LINES && request->body_size > 0 &&
+                                       (exchange->inputs[0].nested || exchange->inputs[0].element != ELEMENT_STRING)))
+        return fail(exchange->err, ERROR_INVALID_INPUT, "the first input is not one string a row, so send JSON Lines");
+    return true;
+}
+
+static bool read_lines(struct exchange *exchange) {
+    const struct request *request = &exchange->request;
+    if (!prepare(exchange))
+        return false;
+    for (char *line = request->body, *end = line + request->body_size; line < end;) {
+        char *newline = memchr(line, '\n', (size_t)(end - line));
+        size_t size = (size_t)((newline ? newline : end) - line);
+        size -= newline && size > 0 && line[size - 1] == '\r';
+        bool added = request->protocol == PROTOCOL_LINES ? add_text(exchange, (struct span){line, size})
+                                                         : read_document(exchange, line, size, read_line);
+        if (!added || !complete_row(exchange))
+            return fail_in(exchange->err, "line %zu", request->lines_before + exchange->rows + 1);
+        line = newline ? newline + 1 : end;
+    }
+    exchange->view.rows_apart = true;
+    return exchange_bind(exchange);
+}
+
+static bool draft_lines(struct exchange *exchange) {
+    exchange->reply.content_type = "application/jsonl";
+    draft_tensor(&exchange->draft, NULL, NOTATION_LINES);
+    return true;
+}
+
+const struct codec LINES_CODEC = {read_lines, exchange_run_pipeline, draft_lines};
