@@ -107,5 +107,5 @@ format: $(VENVS)/lint/ready | lint-packages
 	clang-format -i $(C_FILES)
 	$(VENVS)/lint/bin/ruff format .
 
-include $(wildcard scripts/*.mk tests/*/*.mk loadtest/*.mk deploy/*.mk server/*.mk)
+include $(wildcard scripts/*.mk proto/*.mk tests/*/*.mk loadtest/*.mk deploy/*.mk server/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -37,7 +37,7 @@ static bool admit(struct draft *draft, size_t size) {
     if (!draft->failed && total > limit) {
         error_set(
             draft->err, ERROR_TOO_LARGE,
-            "the reply needs room for %zu bytes or more, and the output limit is %zu. Send fewer rows, or ask for "
+            "the reply needs room for %zu bytes or more, and the limit (--max-output) is %zu. Send fewer rows, or ask for "
             "less padding or fewer outputs",
             total, limit);
         draft->failed = true;

@@ -9,7 +9,7 @@ enum { RUN_MAX = 256 };
 
 bool check_row_limit(size_t rows, size_t limit, struct error *err) {
     return !limit || rows <= limit ||
-           fail(err, ERROR_TOO_LARGE, "the batch has more than %zu rows, the row limit. Send smaller batches", limit);
+           fail(err, ERROR_TOO_LARGE, "the batch has more than %zu rows, the limit (--max-rows). Send smaller batches", limit);
 }
 
 void *input_extend(struct input *input, size_t count, struct arena *arena, struct error *err) {

@@ -10,7 +10,7 @@
 /* What ends a run of ordinary bytes in a string: controls, the quote (0x22) and the backslash (0x5C). */
 #define SIXTEEN_MEMBERS 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1
 static const struct byte_set STRING_STOPS = {
-    .rows = {3, 3, 3 | 1 << 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3 | 1 << 5, 3, 3, 3},
+    .rows = {{3, 3, 3 | 1 << 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3 | 1 << 5, 3, 3, 3}},
     .members = {SIXTEEN_MEMBERS, SIXTEEN_MEMBERS, ['"'] = 1, ['\\'] = 1},
 };
 
@@ -227,7 +227,7 @@ static ALWAYS_INLINE enum token read_word(struct reader *reader, char *at, struc
 
 static enum token open_container(struct reader *reader, char *at) {
     if (reader->depth == reader->depth_limit) {
-        error_set(reader->err, ERROR_TOO_LARGE, "the JSON at byte %zu is nested deeper than the depth limit of %zu",
+        error_set(reader->err, ERROR_TOO_LARGE, "the JSON at byte %zu is nested deeper than %zu, the limit (--max-depth)",
                   (size_t)(at - reader->start), reader->depth_limit);
         reader->state = READER_FAILED;
         return TOKEN_ERROR;

@@ -270,7 +270,7 @@ static bool run_assemble(const struct op_call *call, struct error *err) {
     size_t rows = 0, items = 0;
     for (size_t row = 0; row < call->rows; row++) {
         if (!cut_row(&assembly, row, &cuts[row], err)) {
-            op_blame_row(call, row, err);
+            op_blame_row(call, row);
             return false;
         }
         rows = size_add(rows, size_mul(cuts[row].counts[0], cuts[row].counts[1]));

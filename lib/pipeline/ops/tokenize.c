@@ -181,7 +181,7 @@ static bool tokenize(const struct op_call *call, bool pairs, struct error *err) 
         return false;
     for (size_t row = 0; row < call->rows; row++) {
         if (!(pairs ? add_pair(&work, texts, row, err) : add_row(&work, &texts[0], row, err))) {
-            op_blame_row(call, row, err);
+            op_blame_row(call, row);
             return false;
         }
     }

@@ -1,0 +1,1 @@
+$(call objects,proto/embedded.c): proto/openapi.yaml proto/page.html
