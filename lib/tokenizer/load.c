@@ -40,9 +40,7 @@ static bool read_source(struct draft *draft, const struct source *source) {
     const struct format *format = source->format;
     if ((format->has_side_files || source->is_folder) && !side_files_read(draft, source->folder))
         return false;
-    bool converts = format->read == read_sentencepiece && draft->side && draft->side->kind.data;
-    format_reader *read = converts ? read_converted_sentencepiece : format->read;
-    if (!read(draft, source->paths) || (draft->side && !side_files_apply(draft)))
+    if (!format->read(draft, source->paths) || (draft->side && !side_files_apply(draft)))
         return false;
     const json_t *limit = json_object_get(draft->options->options, "model_max_length");
     if (limit)

@@ -18,8 +18,8 @@ enum recipe {
 struct family {
     const char *classes;     /* Names between spaces, less "Tokenizer" and "Fast". */
     const char *model_types; /* Likewise. */
-    enum recipe recipe;
     const char *tokens[ROLE_COUNT];
+    enum recipe recipe;
     bool takes_token_types, pads_left;
 };
 

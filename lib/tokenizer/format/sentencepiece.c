@@ -5,6 +5,7 @@
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/sentencepiece_file.h"
+#include "lib/tokenizer/format/side_files.h"
 
 #include <float.h>
 #include <math.h>
@@ -207,6 +208,8 @@ static void assign_roles(struct draft *draft, const Spm__Model *file, const stru
 }
 
 bool read_sentencepiece(struct draft *draft, const char *const *paths) {
+    if (draft->side && draft->side->kind.data)
+        return read_converted_sentencepiece(draft, paths);
     struct string_table ids = {0};
     Spm__Model *file;
     if (!sentencepiece_file_read(draft, paths[0], &file, &ids))
