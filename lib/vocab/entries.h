@@ -8,6 +8,8 @@
 #define ADAPTED_FORMAT "tokserve-vocabulary"
 enum { ADAPTED_VERSION = 1 };
 
+enum { OOV_INDICES_MAX = 1 << 30 };
+
 struct entries {
     struct span *terms;
     size_t count;

@@ -30,7 +30,7 @@ static const char *const ADAPTED_FIELDS[] = {"type",       "mask_token",  "oov_t
                                              "max_tokens", "idf_weights", NULL};
 static const char *const ORDERED_FIELDS[] = {"num_oov_indices", "oov_method", "idf_weights", NULL};
 
-enum { OOV_INDICES_MAX = 1 << 30, FAIRSEQ_PAD = 1, FAIRSEQ_UNKNOWN = 3 };
+enum { FAIRSEQ_PAD = 1, FAIRSEQ_UNKNOWN = 3 };
 
 struct loader {
     struct vocabulary *vocabulary;
