@@ -61,8 +61,9 @@ static inline uint32_t next_start(uint32_t code_point) {
     return (code_point < 0x80 ? code_point : code_point | 0x3F) + 1;
 }
 
-/* The bytes that may start a character with one of `traits`. */
+/* The bytes that may start a character with one of `traits`, and one with none. */
 struct byte_set bytes_with_traits(uint32_t traits);
+struct byte_set bytes_without_traits(uint32_t traits);
 
 /* Gives the next character with one of `traits`, if there is one. The skimmer's set is `bytes_with_traits`. */
 static ALWAYS_INLINE bool skim_traits(struct skimmer *skimmer, uint32_t traits, struct character *found) {

@@ -1,7 +1,6 @@
 /* Scanners for the few regular expressions that real byte-level models use. */
 #include "lib/tokenizer/pretokenizer/patterns.h"
 #include "lib/tokenizer/pretokenizer/scan.h"
-#include "lib/tokenizer/pretokenizer/scanners.h"
 
 enum { NOT_SYMBOL = TRAIT_WHITE | TRAIT_LETTER | TRAIT_NUMBER };
 
@@ -30,13 +29,16 @@ static size_t white_end(struct span text, size_t start, size_t end) {
 
 /* GPT-2 */
 
-static ALWAYS_INLINE struct boundaries gpt2_boundaries(const struct byte_classes *classes, uint64_t solid) {
-    uint64_t letters = classes->upper | classes->lower;
+static ALWAYS_INLINE struct boundaries gpt2_boundaries(const struct block *block) {
+    const struct byte_classes *classes = &block->ascii;
+    uint64_t solid = block->solid;
+    uint64_t letters = classes->upper | classes->lower | block->having[0];
     uint64_t symbols = solid & ~(letters | classes->digit);
     uint64_t runs = run_starts(letters) | run_starts(classes->digit) | run_starts(symbols);
     return (struct boundaries){
         .starts = (runs & ~(classes->space << 1)) | run_starts(classes->white) | (classes->white & solid >> 1),
         .awkward = classes->apostrophe << 1 & classes->lower,
+        .resumable = letters,
     };
 }
 
@@ -53,7 +55,7 @@ static ALWAYS_INLINE size_t gpt2_word_end(struct span text, size_t start) {
     return skip_run(text, at, NOT_SYMBOL, false);
 }
 
-DEFINE_SCANNER(GPT2, gpt2_boundaries, gpt2_word_end);
+DEFINE_SCANNER(GPT2, gpt2_boundaries, gpt2_word_end, TRAIT_WHITE | TRAIT_NUMBER, {TRAIT_LETTER});
 
 /* cl100k and its descendants */
 
@@ -63,23 +65,28 @@ struct variant {
     bool cased;            /* o200k: words end where their case rises, and keep their contraction. */
 };
 
-static ALWAYS_INLINE struct boundaries variant_boundaries(const struct byte_classes *classes, uint64_t solid,
-                                                          struct variant variant) {
-    uint64_t letters = classes->upper | classes->lower;
+static ALWAYS_INLINE struct boundaries variant_boundaries(const struct block *block, struct variant variant) {
+    const struct byte_classes *classes = &block->ascii;
+    uint64_t solid = block->solid;
+    uint64_t letters = classes->upper | classes->lower | block->having[0];
     uint64_t digits = classes->digit;
     uint64_t symbols = solid & ~(letters | digits);
     uint64_t newlines = classes->newline;
     uint64_t blanks = classes->white & ~newlines;
     uint64_t symbol_starts = run_starts(symbols) & ~(classes->space << 1);
     struct boundaries found = {
-        .starts = symbol_starts | (run_starts(letters) & ~((blanks | symbol_starts) << 1)) |
+        .starts = symbol_starts |
+                  (run_starts(letters) & ~(blanks << 1 | next_characters(symbol_starts, block->continuation))) |
                   (variant.digits == 1 ? digits : run_starts(digits)) |
                   (run_starts(classes->white) & ~(newlines & symbols << 1)) | (blanks & solid >> 1),
         .awkward =
             (newlines << 1 & blanks) | (variant.digits == 1 ? 0 : digits & digits << 1 & digits << 2 & digits << 3),
+        .resumable = letters,
     };
     if (variant.cased) {
-        found.starts |= classes->lower << 1 & classes->upper;
+        uint64_t upper = classes->upper | block->having[1], marks = block->having[2];
+        found.starts |= classes->lower << 1 & upper;
+        found.awkward |= ((block->having[0] & ~upper) << 1 & upper) | (symbols << 1 & marks);
         found.awkward |= (letters << 1 & classes->apostrophe) | (newlines << 1 & symbols);
     } else {
         found.awkward |= classes->apostrophe << 1 & letters;
@@ -155,23 +162,28 @@ static ALWAYS_INLINE size_t variant_word_end(struct span text, size_t start, str
     return end;
 }
 
-#define DEFINE_VARIANT(name, ...)                                                                                      \
-    static ALWAYS_INLINE struct boundaries name##_boundaries(const struct byte_classes *classes, uint64_t solid) {     \
-        return variant_boundaries(classes, solid, (struct variant){__VA_ARGS__});                                      \
+#define CASELESS                                                                                                       \
+    { TRAIT_LETTER }
+#define CASED                                                                                                          \
+    { TRAIT_LETTER | TRAIT_MARK, TRAIT_UPPER, TRAIT_MARK }
+
+#define DEFINE_VARIANT(name, sought, ...)                                                                              \
+    static ALWAYS_INLINE struct boundaries name##_boundaries(const struct block *block) {                              \
+        return variant_boundaries(block, (struct variant){__VA_ARGS__});                                               \
     }                                                                                                                  \
     static size_t name##_word_end(struct span text, size_t start) {                                                    \
         return variant_word_end(text, start, (struct variant){__VA_ARGS__});                                           \
     }                                                                                                                  \
-    DEFINE_SCANNER(name, name##_boundaries, name##_word_end)
+    DEFINE_SCANNER(name, name##_boundaries, name##_word_end, TRAIT_WHITE | TRAIT_NUMBER, sought)
 
-DEFINE_VARIANT(CL100K, .digits = 3, .whole_last_white = true);
-DEFINE_VARIANT(LLAMA3, .digits = 3);
-DEFINE_VARIANT(QWEN, .digits = 1);
-DEFINE_VARIANT(O200K, .digits = 3, .cased = true);
+DEFINE_VARIANT(CL100K, CASELESS, .digits = 3, .whole_last_white = true);
+DEFINE_VARIANT(LLAMA3, CASELESS, .digits = 3);
+DEFINE_VARIANT(QWEN, CASELESS, .digits = 1);
+DEFINE_VARIANT(O200K, CASED, .digits = 3, .cased = true);
 
-const struct pretokenizer *known_pattern(const struct pretokenizer_spec *spec) {
+const struct scanner_kind *known_pattern(const struct pretokenizer_spec *spec) {
     static const struct {
-        const struct pretokenizer *scanner;
+        const struct scanner_kind *scanner;
         bool rust_only; /* Oniguruma reads `{1,3}+` and `$` otherwise. */
         const char *pattern;
     } KNOWN[] = {

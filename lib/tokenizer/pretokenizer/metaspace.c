@@ -67,6 +67,27 @@ static size_t find_replaced(const struct metaspace *self, const struct text *tex
     return text->size;
 }
 
+/* If the words after word `first` each follow a lone marker that was cut out, that byte can serve as the prefix, and
+ * they are copied in one go. Returns the last word that it wrote. */
+static ALWAYS_INLINE size_t keep_with_followers(const struct metaspace *self, struct rewriter *rewriter,
+                                                const struct words *words, size_t first, size_t limit, uint32_t *ends) {
+    const uint32_t *old_starts = words->starts.data, *old_ends = words->ends.data;
+    const char *source = rewriter->source.data;
+    char marker = self->marker.data[0];
+    size_t count = self->marker.size == 1 && self->prepend == PREPEND_ALWAYS ? words->starts.count : 0,
+           next = first + 1;
+    uint32_t shift = (uint32_t)(rewriter->size - rewriter->at);
+    ends[first] = old_ends[first] + shift;
+    for (; next < count && old_starts[next] == old_ends[next - 1] + 1 && old_ends[next] <= limit &&
+           source[old_ends[next - 1]] == marker && source[old_starts[next]] != marker;
+         next++)
+        ends[next] = old_ends[next] + shift;
+    rewrite_keep(rewriter, old_ends[next - 1]);
+    for (size_t i = first; rewriter->origins && !rewriter->failed && i < next - 1; i++)
+        rewriter->origins[ends[i]] = rewriter->origins[ends[i] + 1];
+    return next - 1;
+}
+
 /* Writes the words one after another, and their new ends to `ends`. */
 static bool rewrite_words(const struct metaspace *self, struct workspace *workspace, struct text *text,
                           const struct words *words, size_t replaced, uint32_t *ends) {
@@ -82,8 +103,7 @@ static bool rewrite_words(const struct metaspace *self, struct workspace *worksp
             rewrite_bytes(&rewriter, self->marker, text_origin(text, replaced));
             rewriter.at += self->replaced.size;
         }
-        rewrite_keep(&rewriter, words->ends.data[i]);
-        ends[i] = (uint32_t)rewriter.size;
+        i = keep_with_followers(self, &rewriter, words, i, replaced, ends);
     }
     return rewrite_finish(&rewriter, text);
 }

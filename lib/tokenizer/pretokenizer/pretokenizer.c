@@ -18,6 +18,6 @@ static const builder BUILDERS[] = {
 
 const struct pretokenizer *pretokenizer_build(const struct pretokenizer_spec *spec, struct arena *arena,
                                               struct error *err) {
-    const struct pretokenizer *scanner = known_pattern(spec);
-    return scanner ? scanner : BUILDERS[spec->kind](spec, arena, err);
+    const struct scanner_kind *scanner = known_pattern(spec);
+    return scanner ? scanner_build(scanner, arena, err) : BUILDERS[spec->kind](spec, arena, err);
 }

@@ -3,12 +3,17 @@
 
 #include "lib/tokenizer/stage.h"
 
+struct scanner_kind;
+
+MUST_USE const struct pretokenizer *scanner_build(const struct scanner_kind *kind, struct arena *arena,
+                                                  struct error *err);
+
 /* BERT, WHITESPACE and WHITESPACE_SPLIT. */
 const struct pretokenizer *white_space_build(const struct pretokenizer_spec *spec, struct arena *arena,
                                              struct error *err);
 
 /* The scanner that does what this SPLIT does, or NULL. */
-const struct pretokenizer *known_pattern(const struct pretokenizer_spec *spec);
+const struct scanner_kind *known_pattern(const struct pretokenizer_spec *spec);
 
 MUST_USE const struct pretokenizer *metaspace_build(const struct pretokenizer_spec *spec, struct arena *arena,
                                                     struct error *err);
