@@ -50,22 +50,16 @@ Test(run, takes_parameters_and_outputs) {
     assert_fails(RUN("", "absent.txt"), 1, "absent.txt: No such file");
 }
 
-static const char *repeated(const char *text, size_t doublings) {
-    while (doublings-- > 0)
-        text = formatted("%s%s", text, text);
-    return text;
-}
-
 Test(run, keeps_the_order_across_workers) {
-    const char *input = formatted("%s%s", repeated("hello\nworld hello\n\n", 15), repeated("world\n", 16));
+    const char *input = repeated("", "hello\nworld hello\n\n", 30000, repeated("", "world\n", 60000, ""));
     const char *output =
-        formatted("%s%s", repeated(IDS("2,5,3") IDS("2,6,5,3") IDS("2,3"), 15), repeated(IDS("2,6,3"), 16));
+        repeated("", IDS("2,5,3") IDS("2,6,5,3") IDS("2,3"), 30000, repeated("", IDS("2,6,3"), 60000, ""));
     assert_prints(RUN(input, "--workers=1"), output);
     assert_prints(RUN(input, "--workers=4"), output);
 }
 
 Test(run, an_error_names_the_first_bad_line) {
-    const char *good = repeated("hello\n", 16);
+    const char *good = repeated("", "hello\n", 65536, "");
     assert_fails(RUN(formatted("%sa b c d e f g\n%s\xFF\n", good, good), "--workers=4"), 1, "line 65537");
     assert_fails(RUN("hello\n\xFF\n", "-"), 1, "line 2");
     assert_fails(RUN("{\"text\": \"a\"}\n{\"text\": }\n", "-"), 1, "line 2");
