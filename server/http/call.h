@@ -34,7 +34,6 @@ struct call {
 
     const struct registry *registry;
     const struct registry_entry *entry;
-    struct request request;
     struct job job;
 
     /* The outcome is the refusal if it has a code, and otherwise the reply. */

@@ -195,7 +195,7 @@ void work_start(struct call *call, enum protocol protocol) {
     call->waited = call->started_at - size_min(call->started_at, round_started);
     if (!check_wait(call, LANE_MEDIUM))
         return;
-    call->request = (struct request){
+    const struct request request = {
         .pipeline = call->entry->pipeline,
         .cpu = call->registry->cpu,
         .protocol = protocol,
@@ -205,7 +205,7 @@ void work_start(struct call *call, enum protocol protocol) {
         .content_encoding = call->headers.content_encoding,
         .json_size = call->headers.json_size,
     };
-    call->job.exchange = exchange_open(&call->request, &call->arena, &call->refusal);
+    call->job.exchange = exchange_open(&request, &call->arena, &call->refusal);
     if (call->job.exchange && !run_light_phases(call))
         hand_to_pool(call, clock_now());
 }

@@ -1,6 +1,5 @@
 #include "tests/server/byt5.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -150,10 +149,6 @@ Test(routes, an_api_key_comes_from_the_environment) {
     cr_assert_eq(server_wait(SPAWN_TOKSERVE("serve", "byt5", "--listen", "127.0.0.1:0")), 2);
 }
 
-Test(routes, an_api_key_comes_from_a_file_as_editors_save_it) {
-    char path[] = "/tmp/tokserve-key-XXXXXX";
-    cr_assert(dprintf(mkstemp(path), "\xEF\xBB\xBFsesame\r\n\r\n") > 0);
-    struct test_server *server = START_SERVER("byt5", "--api-key-file", path);
-    unlink(path);
-    expect_key_is_sesame(server);
+Test(routes, an_api_key_comes_from_a_file_as_editors_save_it, .fini = scratch_remove) {
+    expect_key_is_sesame(START_SERVER("byt5", "--api-key-file", scratch_write("key", "\xEF\xBB\xBFsesame\r\n\r\n")));
 }

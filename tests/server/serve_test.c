@@ -41,10 +41,8 @@ Test(serve, a_bad_start_names_its_cause) {
                    "--memory-limit");
 }
 
-Test(serve, a_unix_socket_is_served_taken_over_when_stale_and_removed) {
-    char folder[] = "/tmp/tokserve-socket-XXXXXX";
-    cr_assert(mkdtemp(folder));
-    const char *address = formatted("unix:%s/socket", folder);
+Test(serve, a_unix_socket_is_served_taken_over_when_stale_and_removed, .fini = scratch_remove) {
+    const char *address = formatted("unix:%s", scratch_path("socket"));
     struct test_server *killed = START_SERVER("byt5", "--listen", address);
     expect_failure(SPAWN_TOKSERVE("serve", "byt5", "--listen", address), 1, "already in use");
     kill(killed->pid, SIGKILL);
@@ -58,7 +56,7 @@ Test(serve, a_unix_socket_is_served_taken_over_when_stale_and_removed) {
     cr_assert_eq(server_wait(SPAWN_TOKSERVE("probe", address)), 0);
     server_stop(server);
     expect_failure(SPAWN_TOKSERVE("probe", address), 1, "not ready");
-    cr_assert_eq(rmdir(folder), 0, "the socket was left behind");
+    cr_assert_neq(access(scratch_path("socket"), F_OK), 0, "the socket was left behind");
 }
 
 Test(serve, pooled_replies_do_not_depend_on_the_workers) {
@@ -119,5 +117,21 @@ Test(serve, sighup_reloads) {
     server_await_metric(server, "tokserve_reloads_total{result=\"success\"}", 1);
     expect_hi(http_post(server, BYT5, HI));
     server_await_metric(server, "tokserve_rows_total{pipeline=\"byt5\"}", 2);
+    server_stop(server);
+}
+
+Test(serve, a_description_tells_of_files_and_of_a_failed_reload, .fini = scratch_remove) {
+    struct test_server *server = START_SERVER(scratch_bert("tiny", "hi\n"));
+    const json_t *description = http_json(http_get(server, "/v1/pipelines/tiny"));
+    cr_assert_eq(json_array_size(json_object_get(description, "files")), 2);
+    cr_assert(json_is_null(json_object_get(description, "reload_error")));
+
+    scratch_write("tiny/tokenizer_config.json", "{");
+    kill(server->pid, SIGHUP);
+    server_await_metric(server, "tokserve_last_reload_failed", 1);
+    description = http_json(http_get(server, "/v1/pipelines/tiny"));
+    assert_contains(json_string_value(json_object_get(description, "reload_error")), "tokenizer_config.json");
+    assert_contains(http_post(server, "/v1/pipelines/tiny", "{\"inputs\": \"Hi you\"}").body, "[[2,5,1,3]]");
+    server_await_metric(server, "tokserve_unknown_tokens_total{pipeline=\"tiny\"}", 1);
     server_stop(server);
 }

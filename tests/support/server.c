@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -28,18 +26,6 @@ static void *allocate(size_t size) {
     void *data = arena_zalloc(&arena, size, 1, &err);
     cr_assert(data, "%s", err.message);
     return data;
-}
-
-const char *formatted(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = allocate(size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
 }
 
 const char *repeated(const char *first, const char *middle, size_t count, const char *last) {

@@ -9,6 +9,7 @@
 
 #include "lib/base/span.h"
 #include "server/address.h"
+#include "tests/support/command.h"
 
 #include <jansson.h>
 #include <sys/types.h>
@@ -70,5 +71,4 @@ void http_expect_error(struct http_reply reply, unsigned status, const char *cod
 
 /* `first`, then `middle` `count` times, then `last`. */
 const char *repeated(const char *first, const char *middle, size_t count, const char *last);
-PRINTF_LIKE(1) const char *formatted(const char *format, ...);
 void pause_ms(unsigned milliseconds);
