@@ -3,6 +3,7 @@
 #include "lib/tokenizer/format/json_component.h"
 #include "lib/tokenizer/format/json_score.h"
 #include "lib/tokenizer/format/merges.h"
+#include "lib/tokenizer/format/stages.h"
 #include "lib/unicode/byte_alphabet.h"
 
 #include <math.h>
@@ -15,16 +16,14 @@ static bool read_vocabulary(struct draft *draft, const json_t *model) {
 /* Whether every text can be spelled without the unknown token. */
 static bool covers_all_bytes(const struct draft *draft) {
     const struct tokenizer_spec *spec = &draft->spec;
-    bool byte_level = false, complete_alphabet = true, complete_fallback = spec->model.byte_fallback;
-    for (size_t i = 0; i < spec->pretokenizers.count; i++)
-        byte_level |= spec->pretokenizers.data[i].kind == PRETOKENIZER_BYTE_LEVEL;
+    bool complete_alphabet = true, complete_fallback = spec->model.byte_fallback;
     for (int byte = 0; byte <= UINT8_MAX; byte++) {
         char letter[UTF8_MAX];
         struct span text = {letter, utf8_encode(byte_to_alphabet((uint8_t)byte), letter)};
         complete_alphabet &= string_table_find(&draft->piece_ids, text) != NO_ID;
         complete_fallback &= spec->model.byte_ids[byte] != NO_ID;
     }
-    return spec->model.kind == MODEL_BPE && (complete_fallback || (byte_level && complete_alphabet));
+    return spec->model.kind == MODEL_BPE && (complete_fallback || (stages_are_byte_level(draft) && complete_alphabet));
 }
 
 static bool read_unknown_token(struct draft *draft, const json_t *model) {

@@ -26,7 +26,6 @@ static bool find_family(struct draft *draft) {
         return fail(draft->err, ERROR_UNSUPPORTED,
                     "%s: \"%.*s\" is not supported, since its tokenizer exists only as Python code", side->paths[file],
                     SPAN_ARGS(side->kind));
-    draft->result.pads_left = side->family && side->family->pads_left;
     return true;
 }
 

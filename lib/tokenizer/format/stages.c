@@ -22,6 +22,13 @@ bool stages_add_byte_level(struct draft *draft, bool add_prefix_space, bool use_
     return draft_push(draft, &draft->spec.pretokenizers, spec);
 }
 
+bool stages_are_byte_level(const struct draft *draft) {
+    for (size_t i = 0; i < draft->spec.pretokenizers.count; i++)
+        if (draft->spec.pretokenizers.data[i].kind == PRETOKENIZER_BYTE_LEVEL)
+            return true;
+    return false;
+}
+
 bool stages_add_decoder(struct draft *draft, enum decoder_kind kind, struct span text) {
     return draft_push(draft, &draft->decoders, (struct decoder_spec){.kind = kind, .text = text});
 }

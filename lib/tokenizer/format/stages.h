@@ -12,6 +12,8 @@ struct bert_settings {
 MUST_USE bool stages_add_bert_normalizer(struct draft *draft, struct bert_settings settings);
 MUST_USE bool stages_add_byte_level(struct draft *draft, bool add_prefix_space, bool use_regex);
 
+bool stages_are_byte_level(const struct draft *draft);
+
 MUST_USE bool stages_add_decoder(struct draft *draft, enum decoder_kind kind, struct span text);
 
 /* Extends the single and the pair template by layouts such as "<A>" and "<A>|B>". A and B are the texts, < and > are

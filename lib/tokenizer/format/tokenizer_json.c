@@ -2,6 +2,7 @@
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/json_component.h"
 #include "lib/tokenizer/format/side_files.h"
+#include "lib/tokenizer/format/stages.h"
 
 static bool check_version(struct draft *draft, const json_t *document) {
     struct span version = SPAN("1.0");
@@ -37,8 +38,12 @@ static void read_defaults(struct draft *draft, const json_t *document) {
             id_of(draft, json_object_get(json_object_get(document, "role_to_token"), TOKEN_ROLE_NAMES[role]));
     if (result->role_ids[ROLE_PAD] == NO_ID)
         result->role_ids[ROLE_PAD] = id_of(draft, json_object_get(padding, "pad_token"));
-    if (json_is_object(padding))
-        result->pads_left = span_is(json_span(json_object_get(padding, "direction")), "Left");
+    /* Many byte-level models name Llama's class, which cannot be theirs; transformers then takes no defaults from it.
+     */
+    if (draft->side->family == family_of_class(SPAN("Llama")) && stages_are_byte_level(draft))
+        draft->side->family = NULL;
+    result->pads_left = json_is_object(padding) ? span_is(json_span(json_object_get(padding, "direction")), "Left")
+                                                : draft->side->family && draft->side->family->pads_left;
     result->truncates_left = span_is(json_span(json_object_get(truncation, "direction")), "Left");
 }
 

@@ -38,6 +38,12 @@ Test(side_files, saved_padding_gives_its_token_and_side) {
     cr_expect(loaded->pad_id == 1 && loaded->pads_left);
 }
 
+Test(side_files, llama_pads_left_unless_the_file_is_byte_level) {
+    rig_write_json("tokenizer_config.json", "{'tokenizer_class': 'LlamaTokenizerFast'}");
+    cr_expect(rig_load(rig_copy("tokenizer.json", "unigram/tokenizer.json"), NULL)->pads_left);
+    cr_expect_not(rig_load(rig_copy("tokenizer.json", "roberta/tokenizer.json"), NULL)->pads_left);
+}
+
 Test(side_files, sentence_transformers_sets_the_limit_and_lowercases) {
     rig_copy("tokenizer.json", "roberta/tokenizer.json");
     rig_copy("tokenizer_config.json", "roberta/tokenizer_config.json");
