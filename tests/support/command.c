@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,6 +15,16 @@ static struct memory memory;
 static struct arena arena = {.memory = &memory};
 static char folder[] = "/tmp/tokserve-test-XXXXXX";
 static bool has_folder;
+
+const char *formatted(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    cr_assert(size >= 0 && arena_defer(&arena, free, text, &(struct error){0}));
+    return text;
+}
 
 const char *scratch_path(const char *name) {
     has_folder = has_folder || mkdtemp(folder);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "lib/base/arena.h"
-#include "tests/support/server.h"
 
 #include <criterion/criterion.h>
 
@@ -16,6 +15,7 @@ struct outcome {
 #define TOKSERVE(input, ...) run_tokserve(input, (const char *[]){"tokserve", __VA_ARGS__, NULL})
 struct outcome run_tokserve(const char *input, const char **arguments);
 
+PRINTF_LIKE(1) const char *formatted(const char *format, ...);
 const char *scratch_path(const char *name);
 
 /* Makes any folders in `name`, and returns the file's path. */
