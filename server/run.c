@@ -102,7 +102,7 @@ static void work(void *context) {
         size_t turn;
         const struct reply *reply = NULL;
         if (read_request(stream, &arena, &request, &turn, &err) && !(reply = answer(&request, &caches, &arena, &err)))
-            error_prefix(&err, "%s", stream->reader.name);
+            error_set(&err, ERROR_INVALID_INPUT, "%s: %s", stream->reader.name, err.message);
         if (reply)
             err.code = ERROR_NONE;
         goes_on = take_turn(stream, turn, reply, &err);

@@ -37,7 +37,7 @@ Test(config, mistakes_are_named_with_their_place) {
         {"{'pipelines': {'a': {'model': 'byt5', 'options': {'lower_case': true}}}}", "do_lower_case"},
         {"{'pipelines': {'a': {'model': 'byt5', 'parameters': {'padding': 3}}}}", "pipelines.a: parameters"},
         {"{'pipelines': {'a': {'model': 'byt5', 'fingerprint': 'abc'}}}", "abc is pinned"},
-        {"{'tokenizers': {'t': {}}}", "tokenizers.t: source"},
+        {"{'tokenizers': {'t': {}}}", "tokenizers.t: \"source\" is missing"},
         {"{'tokenizers': {'t': {'source': 'byt5'}}, 'pipelines': {'a': {'model': 't', 'options': {}}}}",
          "in tokenizers.t"},
         {"{'vocabularies': {'v': {'file': 'absent'}}, 'pipelines': {'a': {'model': 'byt5'}}}", "vocabularies.v: "},

@@ -5,6 +5,7 @@
 #include "tests/support/hub.h"
 
 #include <criterion/redirect.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -122,4 +123,16 @@ Test(reload, a_folder_that_vanishes_does_not_become_a_hub_id) {
     assert_first_word("local");
     cr_assert_eq(hub.requests, 0);
     stop();
+}
+
+Test(reload, a_server_reports_a_missed_pin_in_its_log_its_metrics_and_the_description) {
+    const char *config = scratch_write("config.json", config_for(scratch_bert("bert", "hello\n")));
+    struct test_server *server = START_SERVER("--config", config);
+    scratch_write("config.json", "{\"pipelines\": {\"p\": {\"model\": \"byt5\", \"fingerprint\": \"abc\"}}}");
+    kill(server->pid, SIGHUP);
+    server_await_output(server, "abc is pinned");
+    cr_assert_eq(server_metric(server, "tokserve_reloads_total{result=\"failure\"}"), 1);
+    assert_contains(http_get(server, "/v1/pipelines/p").body, "abc is pinned");
+    assert_contains(http_post(server, "/v1/pipelines/p", "{\"inputs\": \"hello\"}").body, "[[2,5,3]]");
+    server_stop(server);
 }
