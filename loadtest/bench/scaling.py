@@ -15,7 +15,7 @@ from loadtest.bench.models import model_path
 from loadtest.bench.settings import Report, Settings, progress
 from loadtest.bench.texts import batches, first_bytes, quarters, text
 from loadtest.bench.wire import PIPELINE, Batch, raw_json
-from loadtest.harness.load import send
+from loadtest.harness.load import Load, send
 from loadtest.harness.process import CLIENT_CORE, MEASURED_CORE, TOKSERVE, spawn
 from loadtest.harness.report import figure, table, verdict
 from loadtest.harness.server import Server, tokserve
@@ -28,7 +28,7 @@ UNLIMITED = {"max_length": None, "padding": False}
 MIB = 2**20
 
 Cost = tuple[float, float]
-"""Seconds and bytes."""
+"""CPU seconds and bytes."""
 
 
 def _median(settings: Settings, measure: Callable[[], Cost]) -> Cost:
@@ -36,24 +36,24 @@ def _median(settings: Settings, measure: Callable[[], Cost]) -> Cost:
     return statistics.median(seconds), statistics.median(memory)
 
 
-def _command_cost(model: Path, lines: Path, cores: Sequence[int]) -> Cost:
+def _command_seconds(model: Path, lines: Path, cores: Sequence[int]) -> float:
     command = [TOKSERVE, "run", model, lines, "--workers", len(cores), "--format=lines", "--parameter=max_length=null"]
     started = time.perf_counter()
     with spawn(command, cores, stdout=subprocess.DEVNULL) as process:
         if process.wait():
             raise RuntimeError(f"tokserve run ended with {process.returncode}")
-    return time.perf_counter() - started, 0
+    return time.perf_counter() - started
 
 
-def _request_cost(model: Path, warm: Sequence[str], rows: Sequence[str], cores: Sequence[int]) -> Cost:
-    """The time of one request, and how far it raises the server's resident memory."""
+def _one_request(model: Path, warm: Sequence[str], rows: Sequence[str], cores: Sequence[int]) -> tuple[Load, int]:
+    """The times of one request, and how far it raises the server's resident memory."""
     warming, request = (raw_json(Batch({"text": texts}, UNLIMITED)).http() for texts in (warm, rows))
     with tokserve(f"{PIPELINE}={model}", cores=cores) as server:
         send(server, [warming])
         Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # Resets the peak.
         before = server.memory_bytes()
-        seconds = send(server, [request]).seconds
-        return seconds, server.memory_bytes("VmHWM") - before
+        load = send(server, [request])
+        return load, server.memory_bytes("VmHWM") - before
 
 
 def _two_cores(settings: Settings, scratch: Path) -> list[list[str]]:
@@ -64,11 +64,13 @@ def _two_cores(settings: Settings, scratch: Path) -> list[list[str]]:
     one_line.write_text("a\n")
 
     def command(model: Path, cores: Sequence[int]) -> float:
-        whole, start_up = (functools.partial(_command_cost, model, file, cores) for file in (lines, one_line))
-        return _median(settings, whole)[0] - _median(settings, start_up)[0]
+        return statistics.median(
+            _command_seconds(model, lines, cores) - _command_seconds(model, one_line, cores)
+            for _ in range(settings.repeats)
+        )
 
     def request(model: Path, cores: Sequence[int]) -> float:
-        return _median(settings, lambda: _request_cost(model, warm, timed, cores))[0]
+        return statistics.median(_one_request(model, warm, timed, cores)[0].seconds for _ in range(settings.repeats))
 
     results = []
     for what, seconds, target in (("tokserve run", command, RUN_TARGET), ("one request", request, REQUEST_TARGET)):
@@ -83,7 +85,7 @@ def _two_cores(settings: Settings, scratch: Path) -> list[list[str]]:
 
 def _start_cost(*arguments: object) -> Cost:
     with tokserve(*arguments) as server:
-        return server.ready_seconds, server.memory_bytes("VmHWM")
+        return server.cpu_seconds(), server.memory_bytes("VmHWM")
 
 
 def _write_vocabulary(scratch: Path, size: int) -> Path:
@@ -108,8 +110,11 @@ def _ten_times(settings: Settings, scratch: Path) -> list[list[str]]:
     warm, sentences = quarters(text(settings.data, "sentences"))
 
     def request(name: str, rows: Sequence[str]) -> Cost:
-        model = model_path(settings.data, name)  # A little warming, so that no freed memory hides the request's.
-        return _median(settings, lambda: _request_cost(model, warm[:1000], rows, ONE_CORE))
+        def cost() -> Cost:  # Only a little warming, so that no freed memory hides the request's.
+            load, memory = _one_request(model_path(settings.data, name), warm[:1000], rows, ONE_CORE)
+            return load.server_cpu_seconds, memory
+
+        return _median(settings, cost)
 
     def many_rows(name: str, scale: int) -> Cost:
         return request(name, sentences[: 7_000 * scale])
@@ -148,7 +153,7 @@ def _distinct_models(data: Path, scratch: Path) -> list[str]:
 
 def _cache_bytes(server: Server) -> float:
     metrics = server.fetch("GET", "/metrics").body.decode()
-    return float(re.findall(r"^tokserve_word_cache_bytes (\S+)", metrics, re.MULTILINE)[0])
+    return float(re.findall(r'^tokserve_memory_bytes{use="caches"} (\S+)', metrics, re.MULTILINE)[0])
 
 
 def _word_caches(settings: Settings, scratch: Path) -> list[list[str]]:
@@ -175,7 +180,7 @@ def run(settings: Settings) -> Report:
     growth = f"Growth (at most {GROWTH_LIMIT}×)"
     parts = [
         (["Two cores against one", "One core, ms", "Two cores, ms", "Ratio", "Target"], _two_cores),
-        (["Ten times", "Milliseconds", growth, "MiB", growth], _ten_times),
+        (["Ten times", "CPU ms", growth, "MiB", growth], _ten_times),
         ([*caches, "Resident MiB gained", "Requests a second"], _word_caches),
     ]
     with tempfile.TemporaryDirectory() as scratch:

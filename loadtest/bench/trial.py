@@ -94,6 +94,7 @@ class Trial:
         """Starts a fresh server. Warming and timing each end when their text or `seconds` run out."""
         warm, timed = quarters(self.requests(protocol))
         with start() as server:
+            ready_seconds = server.cpu_seconds() if self.settings.cpu_time else server.ready_seconds
             if checked:
                 self.check(server, protocol)
             send(server, warm[CHECKED_REQUESTS:], seconds=seconds)
@@ -103,7 +104,7 @@ class Trial:
                 cpu_rate=load.requests / load.server_cpu_seconds,
                 reply_bytes=load.reply_bytes / load.requests,
                 memory_bytes=server.memory_bytes(),
-                ready_seconds=server.ready_seconds,
+                ready_seconds=ready_seconds,
                 busy=load.server_cpu_seconds / load.seconds,
             )
 
