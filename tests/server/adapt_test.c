@@ -1,0 +1,60 @@
+/* The expected vocabularies and weights are those of Keras 3's adapt(). */
+#include "tests/support/steps.h"
+
+TestSuite(adapt, .fini = steps_release);
+
+#define ADAPT(input, ...) TOKSERVE(input, "adapt", "--output", scratch_path("v.json"), __VA_ARGS__)
+
+static const char *written(struct outcome outcome, const char *field) {
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    return steps_print(json_object_get(steps_json(scratch_read("v.json")), field));
+}
+
+Test(adapt, ties_go_to_the_higher_token) {
+    cr_expect_str_eq(written(ADAPT("b\na\n\nc\na\nB\né\nab\n[UNK]\n", "--layer", "string_lookup"), "terms"),
+                     "[\"a\",\"é\",\"c\",\"b\",\"ab\",\"B\",\"\"]");
+    cr_expect_str_eq(written(ADAPT("{\"n\": [5, 10, -3]}\n{\"n\": 7}\n{\"n\": [7, -1]}\n", "--layer", "integer_lookup",
+                                   "--field", "n"),
+                             "terms"),
+                     "[7,10,5,-3]");
+}
+
+Test(adapt, max_tokens_counts_the_mask_only_in_int_mode) {
+    cr_expect_str_eq(written(ADAPT("A b, a c\r\n", "--max-tokens", "3"), "terms"), "[\"a\"]");
+    cr_expect_str_eq(written(ADAPT("A b, a c\r\n", "--max-tokens", "3", "--output-mode", "count"), "terms"),
+                     "[\"a\",\"c\"]");
+}
+
+Test(adapt, it_reads_several_files_and_says_which_steps_to_use) {
+    struct outcome outcome = ADAPT("", scratch_write("1.txt", "ab\n"), scratch_write("2.txt", "Ab\n"), "--standardize",
+                                   "none", "--split", "character", "--ngrams", "2,");
+    cr_expect_str_eq(written(outcome, "terms"), "[\"a b\",\"A b\"]");
+    assert_contains(outcome.err, "read 2 rows: 2 tokens, 2 distinct");
+    assert_contains(outcome.err, "standardize(None)|split('character')|ngrams((2,))");
+}
+
+Test(adapt, its_weights_serve_tf_idf) {
+    cr_expect_str_eq(written(ADAPT("a b a\na c\na\n", "--output-mode", "tf_idf"), "idf_weights"),
+                     "[0.559616,0.916291,0.916291]");
+    steps_vocabulary("v.json", "{}", NULL);
+    EXPECT_EXAMPLES({"{'text': 'string'}", "split|lookup('v.json', output_mode='tf_idf')", "['a a z b']",
+                     "{'text': [[0.797399, 1.119232, 0.0, 0.916291]]}"});
+}
+
+Test(adapt, a_bad_corpus_leaves_the_old_file) {
+    scratch_write("v.json", "old");
+    assert_fails(ADAPT("a\nb\xFF\n", "-"), 1, "line 2: is not UTF-8");
+    assert_fails(ADAPT("{\"text\": \"a\"}\n{}\n", "--field", "text"), 1, "line 2: \"text\" is missing");
+    assert_fails(ADAPT("1\nx\n", "--layer", "integer_lookup"), 1, "line 2: \"x\" is not a 64-bit integer");
+    assert_fails(ADAPT("!\n", "-"), 1, "the corpus has no tokens");
+    cr_expect_str_eq(scratch_read("v.json"), "old");
+}
+
+Test(adapt, misuse_names_the_flag) {
+    assert_fails(TOKSERVE("", "adapt"), 2, "--output is required");
+    assert_fails(ADAPT("", "rows.jsonl"), 2, "--field");
+    assert_fails(ADAPT("", "--split", "whitespaces"), 2, "did you mean \"whitespace\"");
+    assert_fails(ADAPT("", "--ngrams", "0"), 2, "--ngrams");
+    assert_fails(ADAPT("", "--max-tokens", "2"), 2, "no room for terms");
+    assert_fails(ADAPT("", "--layer", "string_lookup", "--ngrams", "2"), 2, "only for text_vectorization");
+}
