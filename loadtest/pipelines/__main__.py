@@ -24,9 +24,9 @@ from loadtest.harness.server import Server, tokserve
 from loadtest.pipelines import workloads
 from loadtest.pipelines.workloads import COND_CALLS, COND_STEPS, Json, batches, digest
 
-METHOD = """`make bench-pipelines` writes this section. The originals run in process on one core, with their inputs already
-in tensors or lists. tokserve runs on the same core and pays for HTTP and JSON, with a client on the other core. Both
-get the same batches, each once, and their ids must agree."""
+METHOD = """`make bench-pipelines` writes this section. The originals run in process on one core, with their
+inputs already in tensors or lists. tokserve runs on the same core and pays for HTTP and JSON, with a client on the
+other core. Both get the same batches, each once, and their ids must agree."""
 VOCABULARY_ENTRIES = 2_000_000
 
 
@@ -132,7 +132,7 @@ def roberta(bench: Bench) -> Iterator[str]:
         check(server, "sst2", bodies, ["ids"], torchtext)
     with bench.serve(config) as server:
         traces = [json.loads(server.post("/v1/pipelines/sst2/explain", body).body)["steps"] for body in bodies]
-    steps = [sum(step["microseconds"] for step in same) / 1e6 for same in zip(*traces, strict=True)]
+    steps = [sum(step["nanoseconds"] for step in same) / 1e9 for same in zip(*traces, strict=True)]
     stages = {
         "tokenize": duration(steps[0]),
         "vocabulary": "fused into tokenize",
@@ -144,7 +144,10 @@ def roberta(bench: Bench) -> Iterator[str]:
     lines = [
         [name, duration(theirs), stages[name], "", ""] for name, theirs in zip(stages, torchtext["stages"], strict=True)
     ]
-    yield f"RoBERTa's chain over SST-2 train, {workloads.BATCH_ROWS} rows a call, from a cold start. Our stages are from `/explain`, in a second run:"
+    yield (
+        f"RoBERTa's chain over SST-2 train, {workloads.BATCH_ROWS} rows a call, from a cold start. "
+        "Our stages are from `/explain`, in a second run:"
+    )
     yield comparison([*lines, compared("all", torchtext["seconds"], ours, 100)], "torchtext")
 
 
@@ -179,7 +182,8 @@ def cond(bench: Bench) -> Iterator[str]:
     yield (
         "TensorFlow runs its own benchmark, which adds random numbers; our steps cut and extend a list of ids. With 10 "
         f"steps in the branch, not taking it costs {duration(short_idle)}. Sending 2,048 rows through it adds "
-        f"{figure(short_memory / 2**20)} MiB of resident memory with 10 steps, and {figure(memory / 2**20)} MiB with {COND_STEPS:,}."
+        f"{figure(short_memory / 2**20)} MiB of resident memory with 10 steps, "
+        f"and {figure(memory / 2**20)} MiB with {COND_STEPS:,}."
     )
 
 

@@ -4,13 +4,14 @@ import hashlib
 import itertools
 import json
 import random
-import re
 import string
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from loadtest.bench import texts
 
 Json = dict[str, Any]
 
@@ -27,8 +28,8 @@ def read_field(path: Path, field: str) -> list[Any]:
     return [json.loads(line)[field] for line in path.read_text().split("\n") if line]
 
 
-def batches(rows: Sequence[Any], size: int = BATCH_ROWS) -> list[Sequence[Any]]:
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
+def batches(rows: Sequence[Any], size: int = BATCH_ROWS) -> list[list[Any]]:
+    return texts.batches(rows, size)
 
 
 def digest(tensors: Iterable[Any]) -> str:
@@ -49,12 +50,9 @@ def passages(data: Path) -> list[Json]:
     return [json.loads(line) for path in sorted(data.glob("english/squadshifts_*")) for line in path.open()]
 
 
-def sentences(data: Path) -> tuple[list[str], list[str]]:
+def sentences(data: Path) -> tuple[Sequence[str], Sequence[str]]:
     """Distinct English sentences: a quarter to adapt on, and the rest."""
-    texts = [passage["context"] for passage in passages(data)] + read_field(data / "english/fairytales.jsonl", "text")
-    found = list(dict.fromkeys(part for text in texts for part in re.split(r"(?<=[.!?])\s+", text)))
-    random.Random(0).shuffle(found)
-    return found[: len(found) // 4], found[len(found) // 4 :]
+    return texts.quarters(texts.text(data, "sentences"))
 
 
 def vqa_batches(data: Path) -> list[Json]:
@@ -92,7 +90,8 @@ def vqa_config(data: Path) -> Json:
         "strfmt('answer en {question}', outkey='prefix')|majority(inkey='answers', outkey='suffix')",
         "tok('sp', key='prefix', bos='yes')|tok('sp', key='sep', text='\\n')|tok('sp', key='suffix', eos='yes')",
         "masked_concat(['prefix', 'sep', 'suffix'], outkey='text', mask_ar=[0, 0, 1])",
-        f"tolen({VQA_LENGTH}, sticky_end=True, pad_value=0, key='text')|tolen({VQA_LENGTH}, pad_value=1, key='mask_ar')",
+        f"tolen({VQA_LENGTH}, sticky_end=True, pad_value=0, key='text')",
+        f"tolen({VQA_LENGTH}, pad_value=1, key='mask_ar')",
     ]
     inputs = {"question": "string", "answers": "string[]", "caseless": "bool?"}
     return {

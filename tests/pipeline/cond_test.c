@@ -68,3 +68,14 @@ Test(cond, memory_does_not_grow_with_the_steps) {
     cr_assert_str_eq(steps_print(steps_request(long_branch(1000), request, &memory)),
                      formatted("{\"text\":[\"%s\",\"a\"]}", text));
 }
+
+Test(cond, rows_that_leave_an_input_out_keep_that_inside_a_branch) {
+    const char *config = scratch_write(
+        "config.json",
+        steps_print(steps_json(
+            "{'pipelines': {'p': {'inputs': {'flag': 'bool', 'n': 'int64?'}, 'outputs': ['n'], 'steps':"
+            "'cond(\\'flag\\', \\'setdefault(\\u0027n\\u0027, 1)\\', \\'setdefault(\\u0027n\\u0027, 2)\\')'}}}")));
+    assert_prints(
+        TOKSERVE("{\"flag\": false}\n{\"flag\": true, \"n\": 7}\n{\"flag\": true}\n", "run", "--config", config),
+        "{\"n\":2}\n{\"n\":7}\n{\"n\":1}\n");
+}

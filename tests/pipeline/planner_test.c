@@ -94,7 +94,7 @@ static const char *random_steps(uint64_t *state, size_t count, const char *then,
         for (const char *mark; (mark = strchr(pattern, '%')); pattern = mark + 2)
             steps = formatted("%s%.*s%.*s%u", steps, (int)(mark - pattern), pattern, mark[1] != 'n', mark + 1,
                               pick(state, mark[1] == 'n' ? 6 : 2));
-        steps = formatted("%s%s|", steps, pattern);
+        steps = formatted("%s%s|drop('t')|", steps, pattern);
     }
     return steps;
 }

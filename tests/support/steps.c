@@ -121,7 +121,7 @@ static json_t *run_example(struct example example, json_t *expected, bool planne
                     : message_of(&err);
 }
 
-void expect_example(struct example example) {
+static void expect_example(struct example example) {
     json_t *expected = example.expected[0] == '{' ? steps_json(example.expected) : NULL;
     for (int planner = 0; planner < 2; planner++) {
         json_t *result = run_example(example, expected, planner);
@@ -137,4 +137,9 @@ void expect_example(struct example example) {
                       example.steps, steps_print(expected), steps_print(result));
         }
     }
+}
+
+void expect_examples(const struct example *examples) {
+    for (; examples->steps; examples++)
+        expect_example(*examples);
 }

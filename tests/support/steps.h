@@ -17,13 +17,8 @@ struct example {
 };
 
 /* Checks each with the planner on and off. */
-#define EXPECT_EXAMPLES(...)                                                                                           \
-    do {                                                                                                               \
-        const struct example examples[] = {__VA_ARGS__};                                                               \
-        for (size_t i = 0; i < COUNT_OF(examples); i++)                                                                \
-            expect_example(examples[i]);                                                                               \
-    } while (0)
-void expect_example(struct example example);
+#define EXPECT_EXAMPLES(...) expect_examples((const struct example[]){__VA_ARGS__, {0}})
+void expect_examples(const struct example *examples);
 
 /* Writes the file `name`, and lets steps name its vocabulary so. NULL if it does not load. */
 const struct vocabulary *steps_try_vocabulary(const char *name, const char *settings, const char *content,
