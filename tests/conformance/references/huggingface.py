@@ -4,7 +4,7 @@ import json
 import re
 from functools import cache, cached_property
 
-from tokenizers import Tokenizer, normalizers
+from tokenizers import Tokenizer, models, normalizers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from ..session import Undefined
@@ -16,6 +16,8 @@ NO_LIMIT = 10**20
 
 
 class HuggingFace(Reference):
+    clean_up = str
+
     def __init__(self, tokenizer, **defaults):
         super().__init__(**defaults)
         tokenizer.no_padding()
@@ -44,6 +46,8 @@ class HuggingFace(Reference):
         file = folder / "tokenizer.json"
         reference = cls.from_file(file, **defaults) if file.exists() else cls(auto.backend_tokenizer, **defaults)
         reference.model_inputs = auto.model_input_names
+        if auto.clean_up_tokenization_spaces and not isinstance(reference.tokenizer.model, models.BPE):
+            reference.clean_up = auto.clean_up_tokenization
         return reference
 
     def token(self, id_):
@@ -53,7 +57,7 @@ class HuggingFace(Reference):
         return [token.removesuffix(BAR) for token in window.tokens]
 
     def decode_known(self, ids, skip_special_tokens):
-        return self.tokenizer.decode(ids, skip_special_tokens)
+        return self.clean_up(self.tokenizer.decode(ids, skip_special_tokens))
 
     def plain(self, texts):
         """Ids, offsets and word ids, with no template."""
