@@ -37,6 +37,8 @@ HUB_FILES = [
     *("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("sentence_bert_config.json", "modules.json", "1_Pooling/config.json"),
 ]
+# The model's type decides its inputs, where AutoTokenizer goes by the tokenizer's class.
+MODEL_INPUTS = {"bert": ("input_ids", "token_type_ids", "attention_mask"), "distilbert": Reference.model_inputs}
 VOCABULARIES = {"bert-base-uncased": True, "bert-base-cased": False, "bert-base-chinese": True}
 SENTENCEPIECE_FILES = (
     "t5/spiece.model",
@@ -65,9 +67,8 @@ def hub_folder(hub_id):
 
 def folder_model(folder, **options):
     reference = HuggingFace.from_folder(folder, **options)
-    if json.loads((folder / "config.json").read_text())["model_type"] == "distilbert":
-        # transformers 5 returns token_type_ids, which the model does not take.
-        reference.model_inputs = Reference.model_inputs
+    model_type = json.loads((folder / "config.json").read_text())["model_type"]
+    reference.model_inputs = MODEL_INPUTS.get(model_type, reference.model_inputs)
     if (folder / "sentence_bert_config.json").exists():
         reference.defaults["max_length"] = json.loads((folder / "sentence_bert_config.json").read_text())[
             "max_seq_length"

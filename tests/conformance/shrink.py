@@ -32,6 +32,8 @@ def smaller_requests(request):
             yield request | {"inputs": inputs | fewer}
     if "text_pair" in inputs and "text" in columns:
         yield request | {"inputs": {"text": inputs["text"]}}
+    for name in request.get("outputs", [])[1:]:
+        yield request | {"outputs": [other for other in request["outputs"] if other != name]}
     for name in parameters:
         if not (is_split and name == "is_split_into_words"):
             yield request | {"parameters": {key: value for key, value in parameters.items() if key != name}}

@@ -24,7 +24,7 @@ def compare_plain(session, reference, texts, batch_size=2000):
         if request["parameters"] != parameters:
             raise Undefined("only the texts may shrink")
         columns = zip(*reference.plain(request["inputs"]["text"]), strict=True)
-        return dict(zip(request["outputs"], columns, strict=False))
+        return {name: rows for name, rows in zip(PLAIN_OUTPUTS, columns, strict=True) if name in request["outputs"]}
 
     parameters = RAGGED | {"add_special_tokens": False}
     for batch in corpora.batches(texts, batch_size):

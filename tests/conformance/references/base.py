@@ -35,7 +35,8 @@ def set_truncation(tokenizer, call):
         tokenizer.no_truncation()
         return
     # enable_truncation checks the stride against a single text's template, even where the call has no template.
-    post_processor, tokenizer.post_processor = tokenizer.post_processor, None
+    post_processor = tokenizer.post_processor
+    tokenizer.post_processor = post_processor if call.add_special_tokens else None
     try:
         tokenizer.enable_truncation(
             call.max_length, stride=call.stride, strategy=call.truncation, direction=call.truncation_side

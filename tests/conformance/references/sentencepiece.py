@@ -6,6 +6,7 @@ from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from .assembled import Assembled
 
+SPACE_BYTES = ["<0xE2>", "<0x96>", "<0x81>"]
 TOKENSETS = {"loc": [f"<loc{i:04}>" for i in range(1024)], "seg": [f"<seg{i:03}>" for i in range(128)]}
 
 
@@ -16,7 +17,6 @@ class SentencePiece(Assembled):
         self.processor = SentencePieceProcessor(model_proto=model.SerializeToString())
         self.vocabulary = [entry.piece for entry in model.pieces]
         self.id_count = len(self.vocabulary)
-        self.opens_word = [piece.startswith("▁") for piece in self.vocabulary]
         controls = {entry.piece: id_ for id_, entry in enumerate(model.pieces) if entry.type == entry.CONTROL}
         pad_id = next((id_ for id_ in (self.processor.pad_id(), self.processor.eos_id()) if id_ >= 0), 0)
         super().__init__(controls, pad_id=pad_id)
@@ -28,9 +28,9 @@ class SentencePiece(Assembled):
     def tokenize(self, text):
         """The library has no words. One starts at each piece that starts with a space."""
         result = self.processor.encode(text, return_type="offset_mapping")
-        ids = result["ids"]
-        words = list(accumulate(map(self.opens_word.__getitem__, ids[1:]), initial=0)) if ids else []
-        return ids, result["offsets"], words
+        pieces = result["pieces"]
+        opens = (piece[0] == "▁" or pieces[at : at + 3] == SPACE_BYTES for at, piece in enumerate(pieces) if at)
+        return result["ids"], result["offsets"], list(accumulate(opens, initial=0)) if pieces else []
 
     def pieces(self, text, ids):
         return self.processor.encode(text, return_type=str)

@@ -6,7 +6,6 @@ from functools import partial
 
 from .. import corpora
 from ..catalog import HUB_IDS, hub_folder
-from ..expectation import rows_of
 from ..references.remote import Remote
 from ..session import Undefined
 from ..traffic import hard_text
@@ -32,12 +31,13 @@ def check(hub_id, changes, job):
         job.serve(folder) as session,
     ):
         assert remote.receive() == {"result": None}
+        names = list(remote.call(rows=["a"])["result"])
         for batch in corpora.batches(texts, 16):
-            session.compare({"inputs": {"text": batch}, "parameters": PARAMETERS}, partial(answer, remote))
+            request = {"inputs": {"text": batch}, "parameters": PARAMETERS, "outputs": names}
+            session.compare(request, partial(answer, remote))
 
 
 def answer(remote, request):
     if request["parameters"] != PARAMETERS:
         raise Undefined("the library always truncates")
-    features = remote.call(rows=[row[0] for row in rows_of(request["inputs"])])["result"]
-    return features | {"lengths": [sum(mask) for mask in features["attention_mask"]], "truncated": None}
+    return remote.call(rows=request["inputs"]["text"])["result"]
