@@ -215,7 +215,6 @@ def character_tables() -> dict[str, str]:
         "NUMERIC": splits(pre_tokenizers.Digits(), "a{}a", 3),
         "NMT_UNCLEAN": (nmt := changes(normalizers.Nmt())),
         "NMT_DELETED": [c for c, result in nmt.items() if not result],
-        "BEYOND_PRINTABLE_ASCII": where(lambda c: not " " <= c <= "~"),
         "ATTACHES": where(lambda c: any(ord(form.get(ord(c), c)[0]) in joining for form in [canonical, compatible])),
     }
     mappings = [

@@ -15,18 +15,19 @@ struct build {
 static bool build_normalizers(struct build build, const struct tokenizer_spec *spec) {
     struct tokenizer *tokenizer = build.tokenizer;
     byte_set_add(&tokenizer->non_ascii, 0x80, 0xFF);
-    uint32_t acted_on = 0;
+    for (uint8_t byte = 0x20; byte < 0x7F; byte++)
+        tokenizer->plain_traits |= ascii_traits(byte);
+    uint32_t sought = 0;
     for (size_t i = 0; i < spec->normalizers.count; i++) {
         const struct normalizer *stage = normalizer_build(&spec->normalizers.data[i], build.arena, build.err);
         if (!stage || !vector_push(build.arena, &tokenizer->normalizers, build.err, stage))
             return false;
-        acted_on |= stage->acts_on;
+        /* One stage alone finds out as quickly by itself. */
+        tokenizer->surveys |= sought && stage->acts_on & ~tokenizer->plain_traits;
+        sought |= stage->acts_on & ~tokenizer->plain_traits;
         tokenizer->stops_at_seams &= stage->local;
     }
-    for (uint8_t byte = 0x20; byte < 0x7F; byte++)
-        tokenizer->plain_traits |= ascii_traits(byte);
-    tokenizer->surveyed = bytes_with_traits(acted_on & ~tokenizer->plain_traits);
-    tokenizer->surveys = acted_on & ~tokenizer->plain_traits;
+    tokenizer->surveyed = bytes_with_traits(sought);
     return true;
 }
 

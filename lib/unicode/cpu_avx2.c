@@ -59,12 +59,28 @@ AVX2 static size_t find(struct span text, const struct byte_set *set) {
     return find_by_blocks(text, set, match);
 }
 
-AVX2 static inline unsigned lowest_bit(uint64_t bits) {
-    return (unsigned)_tzcnt_u64(bits);
-}
+/* For each byte, the indices of its set bits, one a byte. */
+#define INDEX(byte, bit)                                                                                               \
+    ((uint64_t)((byte) >> (bit)&1 ? (bit) : 0) << 8 * __builtin_popcount((byte) & ((1 << (bit)) - 1)))
+#define INDICES_1(b) (INDEX(b, 1) | INDEX(b, 2) | INDEX(b, 3) | INDEX(b, 4) | INDEX(b, 5) | INDEX(b, 6) | INDEX(b, 7))
+#define INDICES_4(b) INDICES_1(b), INDICES_1((b) + 1), INDICES_1((b) + 2), INDICES_1((b) + 3)
+#define INDICES_16(b) INDICES_4(b), INDICES_4((b) + 4), INDICES_4((b) + 8), INDICES_4((b) + 12)
+#define INDICES_64(b) INDICES_16(b), INDICES_16((b) + 16), INDICES_16((b) + 32), INDICES_16((b) + 48)
+static const uint64_t BIT_INDICES[256] = {INDICES_64(0), INDICES_64(64), INDICES_64(128), INDICES_64(192)};
 
+/* Eight bits a step, so that no branch depends on the text. */
 AVX2 static size_t list_bits(uint64_t bits, uint32_t base, uint32_t *out) {
-    return list_bits_unrolled(bits, base, out, lowest_bit);
+    __m256i bases = _mm256_set1_epi32((int)base);
+    size_t count = 0;
+#pragma GCC unroll 8
+    for (unsigned shift = 0; shift < BLOCK_SIZE; shift += 8) {
+        uint8_t byte = (uint8_t)(bits >> shift);
+        __m256i indices = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&BIT_INDICES[byte]));
+        _mm256_storeu_si256((__m256i *)(out + count), _mm256_add_epi32(indices, bases));
+        bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+        count += (size_t)__builtin_popcount(byte);
+    }
+    return count;
 }
 
 AVX2 static bool is_utf8(struct span text) {

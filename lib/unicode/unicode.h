@@ -36,8 +36,8 @@ enum unicode_trait {
 
     TRAIT_NMT_UNCLEAN = 1 << 21, /* Deleted, or turned into U+0020. */
     TRAIT_NMT_DELETED = 1 << 22,
-    TRAIT_BEYOND_PRINTABLE_ASCII = 1 << 23,
-    TRAIT_ATTACHES = 1 << 24, /* Once decomposed, it may reorder or compose with what stands before it. */
+
+    TRAIT_ATTACHES = 1 << 23, /* Once decomposed, it may reorder or compose with what stands before it. */
 };
 
 /* Grapheme_Cluster_Break in Unicode 17, with Extended_Pictographic and Indic_Conjunct_Break folded in. */

@@ -43,20 +43,10 @@ struct rule charsmap_rule(const struct charsmap *charsmap, struct span text, enu
     return rule;
 }
 
-/* Between them, these cover the triggers of the usual maps and leave out most letters. */
-enum {
-    RARE_TRAITS = TRAIT_CHANGES_IN_NFKC | TRAIT_ATTACHES | TRAIT_BERT_UNCLEAN | TRAIT_NMT_UNCLEAN,
-};
-
 void triggers_add(struct triggers *triggers, uint32_t code_point) {
     if (code_point < PLANE_SIZE)
         triggers->first_plane[code_point / 64] |= 1ULL << code_point % 64;
     byte_set_add_start(&triggers->bytes, code_point);
-    uint32_t traits = unicode_traits(code_point);
-    if (!(traits & TRAIT_BEYOND_PRINTABLE_ASCII))
-        triggers->traits = 0;
-    else if (triggers->traits && !(traits & triggers->traits))
-        triggers->traits = TRAIT_BEYOND_PRINTABLE_ASCII;
 }
 
 /* A node, and the bytes that lead to it from the last whole character. */
@@ -155,7 +145,7 @@ bool charsmap_load(struct charsmap *charsmap, struct span blob, struct arena *ar
     /* Rounded up, so that every child of a node that is inside is inside too. */
     size_t unit_count = (trie.size / sizeof(uint32_t) | (NODE_WIDTH - 1)) + 1;
     uint32_t *units = arena_zalloc(arena, unit_count, sizeof *units, err);
-    *charsmap = (struct charsmap){units, units ? arena_copy(arena, replacements, err) : NULL, {.traits = RARE_TRAITS}};
+    *charsmap = (struct charsmap){units, units ? arena_copy(arena, replacements, err) : NULL};
     if (!charsmap->replacements)
         return false;
     memcpy(units, trie.data, trie.size);

@@ -10,7 +10,6 @@
 struct triggers {
     struct byte_set bytes;
     uint64_t first_plane[PLANE_SIZE / 64];
-    uint32_t traits; /* Each character that was added has one of these; or 0 if some are printable ASCII. */
 };
 
 void triggers_add(struct triggers *triggers, uint32_t code_point);

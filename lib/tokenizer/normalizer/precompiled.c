@@ -68,6 +68,6 @@ const struct normalizer *precompiled_build(const struct normalizer_spec *spec, s
     struct precompiled *self = arena_alloc(arena, 1, sizeof *self, err);
     if (!self || !charsmap_load(&self->charsmap, spec->charsmap, arena, err))
         return NULL;
-    self->stage = (struct normalizer){apply, self->charsmap.triggers.traits, self->charsmap.spares_seams};
+    self->stage = (struct normalizer){apply, .local = self->charsmap.spares_seams};
     return &self->stage;
 }
