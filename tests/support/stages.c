@@ -2,12 +2,12 @@
 
 #include <criterion/criterion.h>
 
-void rig_open(struct stage_rig *rig, const struct cpu *cpu) {
+void stage_rig_open(struct stage_rig *rig, const struct cpu *cpu) {
     *rig = (struct stage_rig){.arena = {.memory = &rig->memory}};
     rig->workspace = (struct workspace){&rig->arena, cpu, &rig->err, .tracks_origins = true};
 }
 
-void rig_close(struct stage_rig *rig) {
+void stage_rig_close(struct stage_rig *rig) {
     arena_release(&rig->arena);
     cr_assert_eq(rig->memory.used, 0);
 }

@@ -10,10 +10,10 @@ struct stage_rig {
     struct workspace workspace;
 };
 
-void rig_open(struct stage_rig *rig, const struct cpu *cpu);
+void stage_rig_open(struct stage_rig *rig, const struct cpu *cpu);
 
 /* Asserts that all memory came back. */
-void rig_close(struct stage_rig *rig);
+void stage_rig_close(struct stage_rig *rig);
 
 /* A copy in the rig's arena, with its traits. */
 struct text rig_text(struct stage_rig *rig, struct span bytes);

@@ -17,7 +17,7 @@ static bool find_all(struct stage_rig *rig, enum pattern_syntax syntax, const ch
 
 static void check(enum pattern_syntax syntax, struct example example) {
     struct stage_rig rig;
-    rig_open(&rig, cpu_at(0));
+    stage_rig_open(&rig, cpu_at(0));
     cr_assert(find_all(&rig, syntax, example.pattern, rig_text(&rig, span_of(example.text))), "%s", rig.err.message);
     const char *joined = "";
     for (size_t i = 0; i < rig.workspace.matches.count; i++) {
@@ -26,7 +26,7 @@ static void check(enum pattern_syntax syntax, struct example example) {
                               example.text + match.start);
     }
     cr_expect_str_eq(joined, example.matches, "%s: %s", example.pattern, joined);
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }
 
 Test(pattern, oniguruma_dialect) {
@@ -94,28 +94,28 @@ Test(pattern, what_cannot_be_matched_exactly_is_refused_by_name) {
     };
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         struct stage_rig rig;
-        rig_open(&rig, cpu_at(0));
+        stage_rig_open(&rig, cpu_at(0));
         cr_expect_not(find_all(&rig, PATTERN_ONIGURUMA, refusals[i][0], rig_text(&rig, SPAN("a"))), "%s",
                       refusals[i][0]);
         cr_expect(rig.err.code == ERROR_UNSUPPORTED && strstr(rig.err.message, refusals[i][1]), "%s", rig.err.message);
-        rig_close(&rig);
+        stage_rig_close(&rig);
     }
 }
 
 Test(pattern, a_run_too_long_for_the_machine_stack_is_matched_whole) {
     struct stage_rig rig;
-    rig_open(&rig, cpu_at(0));
+    stage_rig_open(&rig, cpu_at(0));
     struct text text = rig_repeated(&rig, "abé", 50000);
     cr_assert(find_all(&rig, PATTERN_ONIGURUMA, "(?:ab|é)+", text), "%s", rig.err.message);
     cr_assert_eq(rig.workspace.matches.count, 1);
     cr_assert_eq(rig.workspace.matches.data[0].end, text.size);
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }
 
 Test(pattern, endless_backtracking_is_an_error_and_not_a_miss) {
     struct stage_rig rig;
-    rig_open(&rig, cpu_at(0));
+    stage_rig_open(&rig, cpu_at(0));
     cr_assert_not(find_all(&rig, PATTERN_ONIGURUMA, "(?:a|aa)+[bc]", rig_repeated(&rig, "a", 100)));
     cr_assert_eq(rig.err.code, ERROR_INVALID_INPUT);
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }

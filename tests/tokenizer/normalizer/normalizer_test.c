@@ -35,13 +35,13 @@ static const char *list_origins(struct stage_rig *rig, struct span source, const
 
 static void check(const struct normalizer_spec *specs, size_t count, struct example example, const struct cpu *cpu) {
     struct stage_rig rig;
-    rig_open(&rig, cpu);
+    stage_rig_open(&rig, cpu);
     struct text text = rig_text(&rig, example.source);
     cr_assert(run(&rig, specs, count, &text), "%s", rig.err.message);
     cr_expect(span_is(text_span(&text), example.result), "'%.*s', not '%s'", SPAN_ARGS(text), example.result);
     const char *origins = list_origins(&rig, example.source, &text, specs->kind == NORMALIZER_SENTENCEPIECE);
     cr_expect_str_eq(origins, example.origins, "%s: %s", example.result, origins);
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }
 
 #define CHECK(stages, examples)                                                                                        \
@@ -232,26 +232,26 @@ Test(normalizer, sentencepiece_protects_pieces_and_keeps_spaces) {
 
 Test(normalizer, a_change_that_moves_nothing_stores_no_origins) {
     struct stage_rig rig;
-    rig_open(&rig, cpu_at(0));
+    stage_rig_open(&rig, cpu_at(0));
     const struct normalizer_spec stages[] = {{NORMALIZER_BERT_CLEAN}, {NORMALIZER_NFD}, {NORMALIZER_LOWERCASE}};
     struct text text = rig_text(&rig, SPAN("Hello\nМИР"));
     cr_assert(run(&rig, stages, COUNT_OF(stages), &text));
     cr_assert(span_is(text_span(&text), "hello мир"));
     cr_assert_null(text.origins);
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }
 
 /* Sorting these in quadratic time would take hours. */
 Test(normalizer, a_million_marks_are_reordered) {
     struct stage_rig rig;
-    rig_open(&rig, cpu_at(0));
+    stage_rig_open(&rig, cpu_at(0));
     struct text text = rig_repeated(&rig, "\u0301\u0323", 500000);
     cr_assert(run(&rig, &(struct normalizer_spec){NORMALIZER_NFC}, 1, &text));
     struct text below = rig_repeated(&rig, "\u0323", 500000), above = rig_repeated(&rig, "\u0301", 500000);
     cr_assert_eq(text.size, below.size + above.size);
     cr_assert(span_starts_with(text_span(&text), text_span(&below)) &&
               span_ends_with(text_span(&text), text_span(&above)));
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }
 
 Test(normalizer, a_damaged_charsmap_is_refused_or_gives_valid_text) {
@@ -259,7 +259,7 @@ Test(normalizer, a_damaged_charsmap_is_refused_or_gives_valid_text) {
     size_t refusals = 0;
     for (size_t at = 0; at < blob.size; at++) {
         struct stage_rig rig;
-        rig_open(&rig, cpu_at(0));
+        stage_rig_open(&rig, cpu_at(0));
         char *damaged = arena_copy(&rig.arena, blob, &rig.err);
         damaged[at] = (char)(damaged[at] ^ 0x83);
         struct text text = rig_text(&rig, SPAN("\001\tａ\u0301e\u0323\u0302ｶ\uFF9E™¨©\r\n"));
@@ -269,7 +269,7 @@ Test(normalizer, a_damaged_charsmap_is_refused_or_gives_valid_text) {
             cr_assert_eq(rig.err.code, ERROR_INVALID_FILE);
             refusals++;
         }
-        rig_close(&rig);
+        stage_rig_close(&rig);
     }
     cr_assert_gt(refusals, 0);
 }
@@ -283,13 +283,13 @@ Test(normalizer, every_refused_allocation_is_reported) {
     bool ok = false;
     for (size_t countdown = 1; !ok; countdown++) {
         struct stage_rig rig;
-        rig_open(&rig, cpu_at(0));
+        stage_rig_open(&rig, cpu_at(0));
         struct text text = rig_repeated(&rig, "É™", 10000), expected = rig_repeated(&rig, "etm", 10000);
         rig.memory.fail_countdown = countdown;
         ok = run(&rig, stages, COUNT_OF(stages), &text);
         cr_assert(ok ? span_equal(text_span(&text), text_span(&expected)) : rig.err.code == ERROR_OUT_OF_MEMORY,
                   "%zu: %s", countdown, rig.err.message);
         ok &= rig.memory.fail_countdown > 0;
-        rig_close(&rig);
+        stage_rig_close(&rig);
     }
 }

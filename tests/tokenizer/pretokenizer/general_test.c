@@ -9,7 +9,7 @@ typedef const struct pretokenizer *builder(const struct pretokenizer_spec *, str
 /* The word lies inside a longer text. `expected` is its parts, joined by "|". */
 static void check(builder *build, struct pretokenizer_spec spec, const char *word, const char *expected) {
     struct stage_rig rig;
-    rig_open(&rig, cpu_at(0));
+    stage_rig_open(&rig, cpu_at(0));
     const struct pretokenizer *stage = build(&spec, &rig.arena, &rig.err);
     cr_assert_not_null(stage, "%s", rig.err.message);
     struct text text = rig_text(&rig, span_of(arena_printf(&rig.arena, &rig.err, "1-%s-1", word)));
@@ -21,7 +21,7 @@ static void check(builder *build, struct pretokenizer_spec spec, const char *wor
         joined = arena_printf(&rig.arena, &rig.err, "%s%s%.*s", joined, i ? "|" : "",
                               (int)(parts.ends.data[i] - parts.starts.data[i]), text.data + parts.starts.data[i]);
     cr_expect_str_eq(joined, expected, "%s: %s", word, joined);
-    rig_close(&rig);
+    stage_rig_close(&rig);
 }
 
 Test(general_pretokenizers, split_in_every_behavior) {

@@ -54,7 +54,7 @@ static void compare(struct pretokenizer_spec scanned, struct pretokenizer_spec m
     uint64_t state = 1;
     for (size_t cpu = 0; cpu_at(cpu); cpu++) {
         struct stage_rig rig;
-        rig_open(&rig, cpu_at(cpu));
+        stage_rig_open(&rig, cpu_at(cpu));
         const struct pretokenizer *scanner = pretokenizer_build(&scanned, &rig.arena, &rig.err);
         const struct pretokenizer *twin = split_build(&matched, &rig.arena, &rig.err);
         cr_assert(scanner && twin && scanner->apply != twin->apply, "%s", rig.err.message);
@@ -63,7 +63,7 @@ static void compare(struct pretokenizer_spec scanned, struct pretokenizer_spec m
             struct words found = split(&rig, scanner, text), expected = split(&rig, twin, text);
             cr_assert(same_words(&found, &expected), "%s on '%s'", matched.pattern.text.data, text.data);
         }
-        rig_close(&rig);
+        stage_rig_close(&rig);
     }
 }
 
