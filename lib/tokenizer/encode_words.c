@@ -1,9 +1,10 @@
-/* The hot loop: words to tokens, through the cache. Keys are made and their buckets fetched for a batch of words before
- * any is read, so that the loads overlap. A hit stores all four lanes and advances by the count, with no branch. */
+/* The hot loop: words to tokens, through the cache. A batch of words passes each step before any takes the next, so
+ * that their loads overlap: make keys and fetch buckets; emit the hits; have the model encode the misses; and splice
+ * those in. A hit stores all four lanes and advances by the count. */
 #include "lib/tokenizer/engine.h"
 #include "lib/tokenizer/word_cache.h"
 
-enum { BATCH = 128 };
+enum { BATCH = 256 };
 
 /* Where the next token goes. */
 struct output {
@@ -25,10 +26,6 @@ bool tokens_reserve(struct encoder *encoder, size_t extra) {
     return vector_reserve(arena, &tokens->spans, extra, err) && vector_reserve(arena, &tokens->words, extra, err);
 }
 
-static struct output output_of(const struct tokens *tokens) {
-    return (struct output){tokens->ids.data, tokens->spans.data, tokens->words.data, tokens->ids.count};
-}
-
 static ALWAYS_INLINE void store_lanes(struct output out, bool detailed, cache_lanes ids, cache_lanes starts,
                                       cache_lanes ends, int32_t word) {
     *(cache_lanes *)(out.ids + out.count) = ids;
@@ -44,126 +41,192 @@ static cache_lanes widen(const uint8_t bytes[CACHE_LANES]) {
     return (cache_lanes){bytes[0], bytes[1], bytes[2], bytes[3]};
 }
 
-static void emit_record(struct encoder *encoder, struct cache_record record, uint32_t start) {
-    struct output out = output_of(encoder->tokens);
-    size_t end = encoder->tokens->ids.count += record.count;
-    for (const struct cache_group *group = record.groups; out.count < end; group++, out.count += CACHE_LANES) {
-        if (encoder->detailed)
-            store_lanes(out, true, group->ids, widen(group->starts) + start, widen(group->ends) + start, encoder->word);
-        else
-            store_lanes(out, false, group->ids, group->ids, group->ids, 0);
-    }
-}
-
-/* Leaves room for `spare` more tokens. */
-static bool emit_from_model(struct encoder *encoder, struct span word, uint32_t start, size_t spare) {
-    const struct model *model = encoder->tokenizer->model;
-    struct model_work *work = &encoder->work;
-    work->tokens.count = 0;
-    if (!vector_reserve(encoder->splitting.arena, &work->tokens, word.size * model_tokens_per_byte(model),
-                        encoder->splitting.err) ||
-        !model->encode(model, work, word) || !tokens_reserve(encoder, work->tokens.count + spare))
-        return false;
-    struct output out = output_of(encoder->tokens);
-    const struct word_token *tokens = work->tokens.data;
-    size_t count = work->tokens.count;
-    for (size_t i = 0; i < count; i++)
-        out.ids[out.count + i] = tokens[i].id;
-    for (size_t i = 0; encoder->detailed && i < count; i++) {
-        out.spans[out.count + i] =
-            (struct token_span){(int32_t)(start + tokens[i].start), (int32_t)(start + tokens[i].end)};
-        out.words[out.count + i] = encoder->word;
-    }
-    encoder->tokens->ids.count += count;
-    return true;
-}
+struct batch {
+    const char *text;
+    const uint32_t *starts, *ends;
+    size_t count;
+    int32_t first_word, word_step;
+};
 
 struct probe {
     struct cache_key key;
     struct cache_bucket *bucket;
 };
 
-/* For a word whose tokens do not lie in its entry. */
-static NOINLINE bool emit_slowly(struct encoder *encoder, const struct probe *probe, struct span word, uint32_t start,
-                                 size_t spare) {
-    const cache_lanes *value = cache_find(probe->bucket, probe->key);
-    struct cache_record record = value ? word_cache_record(encoder->cache, value, word) : (struct cache_record){0};
-    if (record.groups) {
-        if (!tokens_reserve(encoder, record.count + CACHE_LANES + spare))
-            return false;
-        emit_record(encoder, record, start);
-        return true;
-    }
-    if (!emit_from_model(encoder, word, start, spare))
-        return false;
-    word_cache_store(encoder->cache, probe->bucket, probe->key, word, encoder->work.tokens.data,
-                     encoder->work.tokens.count);
-    return true;
-}
-
-struct batch {
-    const char *text;
-    const uint32_t *starts, *ends;
-    size_t count;
-    int32_t word_step;
+struct miss {
+    uint32_t word, job;
+    size_t position; /* Of its tokens, among those of the hits. */
 };
 
-static ALWAYS_INLINE struct span word_at(struct batch batch, size_t index) {
-    return (struct span){batch.text + batch.starts[index], batch.ends[index] - batch.starts[index]};
+/* A new name tends to recur at once, so misses of the same word share a job. */
+struct misses {
+    struct miss list[BATCH];
+    struct word_job jobs[BATCH];
+    uint32_t job_words[BATCH];
+    size_t count, job_count;
+    uint8_t recent_jobs[64]; /* By bucket. */
+};
+
+static ALWAYS_INLINE struct span word_at(const struct batch *batch, size_t index) {
+    return (struct span){batch->text + batch->starts[index], batch->ends[index] - batch->starts[index]};
 }
 
-static ALWAYS_INLINE bool encode_batch(struct encoder *encoder, struct batch batch, bool detailed) {
-    struct probe probes[BATCH];
-    const struct cache_key seed = encoder->cache->seed;
-    struct cache_bucket *buckets = encoder->cache->buckets;
+static int32_t word_number(const struct batch *batch, size_t index) {
+    return batch->first_word + (int32_t)index * batch->word_step;
+}
+
+static void make_probes(const struct word_cache *cache, struct batch batch, struct probe *probes) {
+    const struct cache_key seed = cache->seed;
+    struct cache_bucket *buckets = cache->buckets;
+    unsigned shift = cache->shift;
     for (size_t i = 0; i < batch.count; i++) {
-        struct cache_key key = cache_key_of(word_at(batch, i), seed);
-        probes[i] = (struct probe){key, &buckets[cache_index(key, seed)]};
+        struct cache_key key = cache_key_of(word_at(&batch, i), seed);
+        probes[i] = (struct probe){key, &buckets[cache_hash(key, seed) >> shift]};
         __builtin_prefetch(probes[i].bucket);
     }
+}
 
-    if (!tokens_reserve(encoder, batch.count * CACHE_LANES))
-        return false;
+static void add_miss(struct misses *misses, const struct batch *batch, const struct probe *probes, size_t index,
+                     size_t position) {
+    struct span word = word_at(batch, index);
+    size_t job = misses->job_count;
+    if (probes && word.size <= CACHE_SHORT_WORD) {
+        size_t bucket = (uintptr_t)probes[index].bucket / sizeof *probes->bucket;
+        uint8_t *recent = &misses->recent_jobs[bucket % COUNT_OF(misses->recent_jobs)];
+        if (*recent < job && !memcmp(&probes[misses->job_words[*recent]].key, &probes[index].key, sizeof probes->key))
+            job = *recent;
+        *recent = (uint8_t)job;
+    }
+    if (job == misses->job_count) {
+        misses->job_words[job] = (uint32_t)index;
+        misses->jobs[misses->job_count++].word = word;
+    }
+    misses->list[misses->count++] = (struct miss){(uint32_t)index, (uint32_t)job, position};
+}
+
+static struct output output_of(const struct tokens *tokens) {
+    return (struct output){tokens->ids.data, tokens->spans.data, tokens->words.data, tokens->ids.count};
+}
+
+/* For a word whose tokens do not lie in its entry. Returns the new count of tokens. */
+static NOINLINE size_t emit_record(const struct encoder *encoder, const struct batch *batch, const struct probe *probes,
+                                   size_t index, size_t position, struct misses *misses) {
+    const cache_lanes *value = cache_find(probes[index].bucket, probes[index].key);
+    struct cache_record record =
+        value ? word_cache_record(encoder->cache, value, word_at(batch, index)) : (struct cache_record){0};
+    if (!record.groups)
+        add_miss(misses, batch, probes, index, position);
     struct output out = output_of(encoder->tokens);
-    int32_t word = encoder->word;
-    for (size_t i = 0; i < batch.count; i++, word += detailed ? batch.word_step : 0) {
-        const cache_lanes *found = cache_find(probes[i].bucket, probes[i].key);
+    uint32_t start = batch->starts[index];
+    const struct cache_group *group = record.groups;
+    for (out.count = position; out.count < position + record.count; out.count += CACHE_LANES, group++) {
+        if (encoder->detailed)
+            store_lanes(out, true, group->ids, widen(group->starts) + start, widen(group->ends) + start,
+                        word_number(batch, index));
+        else
+            store_lanes(out, false, group->ids, group->ids, group->ids, 0);
+    }
+    return position + record.count;
+}
+
+static ALWAYS_INLINE void emit_hits(const struct encoder *encoder, const struct batch *batch,
+                                    const struct probe *probes, struct misses *misses, bool detailed) {
+    struct output out = output_of(encoder->tokens);
+    const uint32_t *starts = batch->starts;
+    int32_t word = batch->first_word, step = batch->word_step;
+    for (const struct probe *probe = probes, *end = probes + batch->count; probe < end;
+         probe++, starts++, word += step) {
+        const cache_lanes *found = cache_find(probe->bucket, probe->key);
         size_t count = likely(found) ? (*found)[0] >> CACHE_COUNT_SHIFT : 0;
-        if (likely(count)) {
-            cache_lanes value = *found;
-            cache_lanes starts = value >> CACHE_START_SHIFT & (cache_lanes){0, 15, 15, 15};
-            cache_lanes ends = value >> CACHE_END_SHIFT & 15;
-            store_lanes(out, detailed, value & (ID_LIMIT - 1), starts + batch.starts[i], ends + batch.starts[i], word);
-            out.count += count;
+        if (unlikely(!count)) {
+            out.count = emit_record(encoder, batch, probes, (size_t)(probe - probes), out.count, misses);
             continue;
         }
-        encoder->tokens->ids.count = out.count;
-        encoder->word = word;
-        if (!emit_slowly(encoder, &probes[i], word_at(batch, i), batch.starts[i], (batch.count - i) * CACHE_LANES))
-            return false;
-        out = output_of(encoder->tokens);
+        cache_lanes value = *found;
+        store_lanes(out, detailed, value & (ID_LIMIT - 1),
+                    (value >> CACHE_START_SHIFT & (cache_lanes){0, 15, 15, 15}) + *starts,
+                    (value >> CACHE_END_SHIFT & 15) + *starts, word);
+        out.count += count;
     }
     encoder->tokens->ids.count = out.count;
-    encoder->word = word;
+}
+
+/* From the last miss to the first, so that each token moves once. */
+static bool splice_misses(struct encoder *encoder, const struct batch *batch, const struct misses *misses) {
+    size_t shift = 0;
+    for (size_t i = 0; i < misses->count; i++)
+        shift += misses->jobs[misses->list[i].job].count;
+    if (!tokens_reserve(encoder, shift))
+        return false;
+    struct output out = output_of(encoder->tokens);
+    encoder->tokens->ids.count += shift;
+    for (const struct miss *miss = misses->list + misses->count; miss > misses->list; out.count = miss->position) {
+        const struct word_job *job = &misses->jobs[(--miss)->job];
+        const struct word_token *tokens = encoder->work.tokens.data + job->first;
+        size_t at = miss->position, later = out.count - at, count = job->count;
+        memmove(out.ids + at + shift, out.ids + at, later * sizeof *out.ids);
+        if (encoder->detailed) {
+            memmove(out.spans + at + shift, out.spans + at, later * sizeof *out.spans);
+            memmove(out.words + at + shift, out.words + at, later * sizeof *out.words);
+        }
+        at += shift -= count;
+        for (size_t i = 0; i < count; i++)
+            out.ids[at + i] = tokens[i].id;
+        uint32_t start = batch->starts[miss->word];
+        int32_t word = word_number(batch, miss->word);
+        for (size_t i = 0, end = encoder->detailed ? count : 0; i < end; i++) {
+            out.spans[at + i] =
+                (struct token_span){(int32_t)(start + tokens[i].start), (int32_t)(start + tokens[i].end)};
+            out.words[at + i] = word;
+        }
+    }
     return true;
 }
 
-static bool encode_uncached(struct encoder *encoder, struct batch batch) {
-    for (size_t i = 0; i < batch.count; i++, encoder->word += batch.word_step)
-        if (!emit_from_model(encoder, word_at(batch, i), batch.starts[i], 0))
+static bool encode_batch(struct encoder *encoder, const struct batch *batch) {
+    struct word_cache *cache = encoder->cache;
+    struct probe probes[BATCH];
+    struct misses misses;
+    misses.count = misses.job_count = 0;
+    memset(misses.recent_jobs, 0, sizeof misses.recent_jobs);
+    if (cache) {
+        make_probes(cache, *batch, probes);
+        size_t bytes = batch->ends[batch->count - 1] - batch->starts[0];
+        if (!tokens_reserve(encoder, size_min(bytes, batch->count * CACHE_LONG_WORD) + CACHE_LANES))
             return false;
-    return true;
+        if (encoder->detailed)
+            emit_hits(encoder, batch, probes, &misses, true);
+        else
+            emit_hits(encoder, batch, probes, &misses, false);
+    }
+    for (size_t i = 0; !cache && i < batch->count; i++)
+        add_miss(&misses, batch, NULL, i, encoder->tokens->ids.count);
+    if (!misses.count)
+        return true;
+
+    if (!model_encode(encoder->tokenizer->model, &encoder->work, misses.jobs, misses.job_count))
+        return false;
+    for (size_t i = 0; cache && i < misses.job_count; i++) {
+        const struct probe *probe = &probes[misses.job_words[i]];
+        const struct word_job *job = &misses.jobs[i];
+        word_cache_store(cache, probe->bucket, probe->key, job->word, encoder->work.tokens.data + job->first,
+                         job->count);
+    }
+    return splice_misses(encoder, batch, &misses);
 }
 
 bool encode_words(struct encoder *encoder, const struct text *text, const struct words *words, int32_t word_step) {
     for (size_t done = 0; done < words->starts.count && encoder->tokens->ids.count < encoder->token_limit;) {
         size_t wanted = size_min(encoder->token_limit - encoder->tokens->ids.count, BATCH);
-        struct batch batch = {text->data, words->starts.data + done, words->ends.data + done,
-                              size_min(words->starts.count - done, wanted), word_step};
-        if (!(!encoder->cache     ? encode_uncached(encoder, batch)
-              : encoder->detailed ? encode_batch(encoder, batch, true)
-                                  : encode_batch(encoder, batch, false)))
+        struct batch batch = {text->data,
+                              words->starts.data + done,
+                              words->ends.data + done,
+                              size_min(words->starts.count - done, wanted),
+                              encoder->word,
+                              word_step};
+        if (!encode_batch(encoder, &batch))
             return false;
+        encoder->word += (int32_t)batch.count * word_step;
         done += batch.count;
     }
     return true;

@@ -17,7 +17,9 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
         .tokenizer = tokenizer,
         .options = *options,
         .detailed = options->spans || options->words || options->texts,
-        .cache = caches && tokenizer->has_short_words ? word_cache_for(caches, tokenizer->digest.low + bars) : NULL,
+        .cache = caches && tokenizer->has_short_words
+                     ? word_cache_for(caches, tokenizer->digest.low + bars, tokenizer->model->costly)
+                     : NULL,
         .normalizing = workspace,
         .splitting = workspace,
         .work = {&encoder->splitting, bars ? tokenizer->special : NULL},

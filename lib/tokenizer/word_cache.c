@@ -2,50 +2,51 @@
 
 #include <sys/mman.h>
 
-/* The table is one huge page, so it is aligned within a block of twice its size. The ring takes the larger end. */
+/* The table is one or two huge pages, aligned within a block that has one more. The ring takes the larger end. */
 enum {
-    TABLE_SIZE = sizeof(struct cache_bucket) << CACHE_BUCKET_BITS,
-    RING_SIZE = TABLE_SIZE / 2,
-    RECORD_TOKENS = CACHE_LONG_WORD,
-    RECORD_LIMIT = CACHE_LONG_WORD + RECORD_TOKENS / CACHE_LANES * sizeof(struct cache_group),
-    STALE_AFTER = 4096, /* Batches of other tokenizers, after which a cache may be taken over. */
+    HUGE_PAGE = 2 << 20,
+    RING_SIZE = HUGE_PAGE / 2,
+    RECORD_LIMIT = CACHE_LONG_WORD + CACHE_LONG_WORD / CACHE_LANES * sizeof(struct cache_group),
+    STALE_AFTER = 4096, /* Batches of other tokenizers, after which a cache gives way to a new one. */
 };
 
-#define LOW_BYTES(count) ((count) <= 0 ? 0 : (count) >= 8 ? ~0ULL : (1ULL << 8 * ((count)&7)) - 1)
-#define MASK(size)                                                                                                     \
-    { LOW_BYTES(size), LOW_BYTES((size)-8) }
-const struct cache_key CACHE_KEY_MASKS[] = {MASK(0),  MASK(1),  MASK(2),  MASK(3), MASK(4),  MASK(5),
-                                            MASK(6),  MASK(7),  MASK(8),  MASK(9), MASK(10), MASK(11),
-                                            MASK(12), MASK(13), MASK(14), MASK(15)};
+#define PAST(count) ((count) <= 0 ? ~0ULL : (count) >= 8 ? 0 : ~0ULL << 8 * ((count)&7))
+#define PAD(size)                                                                                                      \
+    { PAST(size), PAST((size)-8) }
+const struct cache_key CACHE_KEY_PADDING[] = {PAD(0), PAD(1), PAD(2),  PAD(3),  PAD(4),  PAD(5),  PAD(6),  PAD(7),
+                                              PAD(8), PAD(9), PAD(10), PAD(11), PAD(12), PAD(13), PAD(14), PAD(15)};
 
-static struct word_cache *allocate(struct memory *budget) {
+static struct word_cache *allocate(struct memory *budget, uint64_t tag, size_t table_size) {
     struct error ignored;
-    struct word_cache *cache = memory_alloc(budget, sizeof *cache + 2 * TABLE_SIZE, &ignored);
+    struct word_cache *cache = memory_alloc(budget, sizeof *cache + table_size + HUGE_PAGE, &ignored);
     if (!cache)
         return NULL;
     char *block = (char *)(cache + 1);
-    size_t gap = -(uintptr_t)block % TABLE_SIZE;
-    *cache = (struct word_cache){.seed = {random_seed(), random_seed()},
+    size_t gap = -(uintptr_t)block % HUGE_PAGE;
+    *cache = (struct word_cache){.tag = tag,
+                                 .seed = {random_seed() | 1, random_seed() | 1},
                                  .buckets = (struct cache_bucket *)(block + gap),
-                                 .ring = gap >= RING_SIZE ? block : block + gap + TABLE_SIZE};
-    madvise(cache->buckets, TABLE_SIZE, MADV_HUGEPAGE);
+                                 .shift = 64 - (unsigned)__builtin_ctzll(table_size / sizeof *cache->buckets),
+                                 .ring = gap >= RING_SIZE ? block : block + gap + table_size};
+    madvise(cache->buckets, table_size, MADV_HUGEPAGE);
+    memset(cache->buckets, 0, table_size);
     return cache;
 }
 
-struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag) {
+struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, bool large) {
     caches->clock++;
     struct word_cache **link = &caches->first;
-    while (*link && (*link)->tag != tag && (*link)->next)
+    while (*link && (*link)->tag != tag && caches->clock - (*link)->last_used <= STALE_AFTER)
         link = &(*link)->next;
     struct word_cache *cache = *link;
-    bool known = cache && cache->tag == tag;
-    if (known || (cache && caches->clock - cache->last_used > STALE_AFTER))
+    if (cache && cache->tag == tag) {
         *link = cache->next;
-    else if (!(cache = allocate(caches->budget)))
-        return NULL;
-    if (!known)
-        memset(cache->buckets, 0, TABLE_SIZE);
-    cache->tag = tag;
+    } else {
+        word_caches_release(&(struct word_caches){.first = cache}); /* It is stale, and so are all after it. */
+        *link = NULL;
+        if (!(cache = allocate(caches->budget, tag, large ? 2 * HUGE_PAGE : HUGE_PAGE)))
+            return NULL;
+    }
     cache->last_used = caches->clock;
     cache->next = caches->first;
     caches->first = cache;
@@ -102,14 +103,15 @@ static cache_lanes write_record(struct word_cache *cache, struct span word, cons
 
 void word_cache_store(struct word_cache *cache, struct cache_bucket *bucket, struct cache_key key, struct span word,
                       const struct word_token *tokens, size_t count) {
-    if (word.size > CACHE_LONG_WORD || count > RECORD_TOKENS)
+    if (word.size > CACHE_LONG_WORD || count > word.size)
         return;
-    if (!cache_find(bucket, key)) {
+    size_t way = bucket->keys[1].low == key.low;
+    if (!way && bucket->keys[0].low != key.low) {
         bucket->keys[1] = bucket->keys[0];
         bucket->values[1] = bucket->values[0];
-        bucket->keys[0] = key;
     }
-    cache_lanes *value = &bucket->values[cache_find(bucket, key) - bucket->values];
+    bucket->keys[way] = key;
+    cache_lanes *value = &bucket->values[way];
     if (word.size > CACHE_SHORT_WORD || count == 0 || count > CACHE_LANES || tokens[0].start > 0) {
         *value = write_record(cache, word, tokens, count);
         return;

@@ -1,6 +1,7 @@
 /* A thread's cache from words to their tokens. It never grows: a new word pushes out the older of its bucket's two.
  *
- * A word of up to 15 bytes is its own key, with its size in the last byte, and up to four tokens lie in the entry:
+ * A word of up to 15 bytes is its own key, padded with 0xFF, which UTF-8 never has, and up to four tokens lie in the
+ * entry:
  *
  *     lane 0:      id:24 | end:4 | count:4        lanes 1 to 3:  id:24 | end:4 | start:4
  *
@@ -11,10 +12,7 @@
 #include "lib/tokenizer/model/model.h"
 #include "lib/tokenizer/tokenizer.h"
 
-#include <endian.h>
-
 enum {
-    CACHE_BUCKET_BITS = 15,
     CACHE_SHORT_WORD = 15,
     CACHE_LONG_WORD = 32, /* Longer ones seldom recur. */
     CACHE_LANES = 4,
@@ -39,44 +37,38 @@ struct word_cache {
     uint64_t tag, last_used;
     struct cache_key seed;
     struct cache_bucket *buckets;
+    unsigned shift; /* Turns a hash into the index of a bucket. */
     char *ring;
     uint64_t ring_written;
 };
 
 /* The cache for whatever `tag` stands for, or NULL if the budget has no room for it. */
-struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag);
+struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, bool large);
 
 static inline struct cache_key cache_load(const char *bytes) {
     struct cache_key key;
     memcpy(&key, bytes, sizeof key);
-    return (struct cache_key){le64toh(key.low), le64toh(key.high)};
+    return key;
 }
 
 static inline uint64_t cache_hash(struct cache_key key, struct cache_key seed) {
-    __extension__ unsigned __int128 product = (unsigned __int128)(key.low ^ seed.low) * (key.high ^ seed.high);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return key.low * seed.low + key.high * seed.high;
 }
 
-extern const struct cache_key CACHE_KEY_MASKS[CACHE_SHORT_WORD + 1];
+extern const struct cache_key CACHE_KEY_PADDING[CACHE_SHORT_WORD + 1];
 
-/* No entry has the key of a word past CACHE_LONG_WORD. */
 static ALWAYS_INLINE struct cache_key cache_key_of(struct span word, struct cache_key seed) {
     struct cache_key key = cache_load(word.data);
     if (likely(word.size <= CACHE_SHORT_WORD))
-        return (struct cache_key){key.low & CACHE_KEY_MASKS[word.size].low,
-                                  (key.high & CACHE_KEY_MASKS[word.size].high) | (uint64_t)word.size << 56};
-    return (struct cache_key){cache_hash(key, seed),
-                              cache_hash(cache_load(word.data + word.size - sizeof key), seed) >> 8 |
-                                  (uint64_t)size_min(word.size, UINT8_MAX) << 56};
+        return (struct cache_key){key.low | CACHE_KEY_PADDING[word.size].low,
+                                  key.high | CACHE_KEY_PADDING[word.size].high};
+    uint64_t tail = cache_hash(cache_load(word.data + word.size - sizeof key), seed);
+    return (struct cache_key){cache_hash(key, seed) ^ tail >> 24, (uint64_t)0xFE << 56 | word.size};
 }
 
-static inline size_t cache_index(struct cache_key key, struct cache_key seed) {
-    return cache_hash(key, seed) >> (64 - CACHE_BUCKET_BITS);
-}
-
-/* The word's value if the bucket has it, else NULL. */
+/* The word's value, or NULL. A bucket's two keys never start alike. */
 static ALWAYS_INLINE const cache_lanes *cache_find(const struct cache_bucket *bucket, struct cache_key key) {
-    size_t way = !((bucket->keys[1].low ^ key.low) | (bucket->keys[1].high ^ key.high));
+    size_t way = bucket->keys[1].low == key.low;
     return (bucket->keys[way].low ^ key.low) | (bucket->keys[way].high ^ key.high) ? NULL : &bucket->values[way];
 }
 
@@ -93,5 +85,6 @@ struct cache_record {
 
 struct cache_record word_cache_record(const struct word_cache *cache, const cache_lanes *value, struct span word);
 
+/* A stored word never has more tokens than bytes. */
 void word_cache_store(struct word_cache *cache, struct cache_bucket *bucket, struct cache_key key, struct span word,
                       const struct word_token *tokens, size_t count);

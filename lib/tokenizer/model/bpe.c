@@ -4,6 +4,8 @@
 #include "lib/tokenizer/trie.h"
 #include "lib/unicode/byte_alphabet.h"
 
+enum { SHORT_WORD = 16 };
+
 static bool may_join(const struct bpe *self, char left, char right) {
     return self->joins[byte_pair(left, right) / 64] >> byte_pair(left, right) % 64 & 1;
 }
@@ -13,7 +15,7 @@ static int32_t find_affixed(const struct bpe *self, struct span word, size_t sta
     char *next = mempcpy(text, self->prefix.data, start > 0 ? self->prefix.size : 0);
     next = mempcpy(next, word.data + start, end - start);
     next = mempcpy(next, self->suffix.data, end == word.size ? self->suffix.size : 0);
-    return string_table_find(&self->pieces, (struct span){text, (size_t)(next - text)});
+    return string_table_find(&self->other_symbols, (struct span){text, (size_t)(next - text)});
 }
 
 /* The id of the byte or character at `*at`, which moves past it. */
@@ -72,16 +74,17 @@ static const struct head_start *find_head_start(const struct head_starts *starts
     size_t end = at;
     uint32_t code_point = utf8_next(word.data, &end);
     const struct head_start *head = &starts->characters[code_point < DIRECT_CHARACTERS ? code_point : 0];
-    uint32_t left = at > 0 ? starts->left_edges[byte_pair(word.data[at - 1], word.data[at])] : NO_RANK;
-    uint32_t right = end < word.size ? starts->right_edges[byte_pair(word.data[end - 1], word.data[end])] : NO_RANK;
+    uint32_t left = at > 0 ? starts->left_edges[byte_pair(word.data[at - 1], word.data[at])] : NO_MERGE;
+    uint32_t right = end < word.size ? starts->right_edges[byte_pair(word.data[end - 1], word.data[end])] : NO_MERGE;
     return head->rank < left && head->rank < right ? head : NULL;
 }
 
 /* Every byte has a symbol here. */
 static void spell_with_head_starts(const struct bpe *self, struct model_work *work, struct span word) {
-    struct word_token *symbol = work->tokens.data;
+    struct word_token *symbol = work->tokens.data + work->tokens.count;
     for (uint32_t at = 0; at < word.size;) {
-        const struct head_start *head = (uint8_t)word.data[at] >= 0xC0 ? find_head_start(self->head_starts, word, at) : NULL;
+        const struct head_start *head =
+            (uint8_t)word.data[at] >= 0xC0 ? find_head_start(self->head_starts, word, at) : NULL;
         if (!head || head->start)
             *symbol++ = (struct word_token){self->symbols[(uint8_t)word.data[at]], at, at + 1};
         if (head)
@@ -97,7 +100,7 @@ static bool spell(const struct bpe *self, struct model_work *work, struct span w
         spell_with_head_starts(self, work, word);
         return true;
     }
-    struct word_token *symbol = work->tokens.data;
+    struct word_token *symbol = work->tokens.data + work->tokens.count;
     size_t start = 0;
     for (size_t at = 0; at < word.size; start = at) {
         int32_t id = next_symbol(self, word, &at);
@@ -114,12 +117,14 @@ static size_t alphabet_size(char byte) {
 }
 
 /* The reference's slip is in bytes of the alphabet's spelling, where one of ours takes one or two. */
-static void slip_in_alphabet(const struct bpe *self, struct model_work *work, struct span word) {
+static void slip_in_alphabet(const struct bpe *self, struct model_work *work, const struct word_job *job) {
+    struct span word = job->word;
+    struct word_token *tokens = work->tokens.data + job->first;
     size_t kept = 0;      /* Walks the bytes that were not dropped. */
     size_t offset = 0;    /* Their spelled size. */
     size_t at = 0;        /* The byte whose spelling holds `offset`. */
     size_t at_offset = 0; /* Where that spelling starts. */
-    for (struct word_token *token = work->tokens.data; token < work->tokens.data + work->tokens.count; token++) {
+    for (struct word_token *token = tokens; token < tokens + job->count; token++) {
         for (size_t left = token->end - token->start; left > 0; kept++) {
             if (is_usable(self->symbols[(uint8_t)word.data[kept]], work->barred)) {
                 offset += alphabet_size(word.data[kept]);
@@ -133,32 +138,55 @@ static void slip_in_alphabet(const struct bpe *self, struct model_work *work, st
     }
 }
 
-bool bpe_merge_word(const struct bpe *self, struct model_work *work, struct span word) {
-    bool in_place = spell(self, work, word);
-    const struct word_token *symbols = work->tokens.data;
-    size_t count = work->tokens.count;
-    work->tokens.count = 0;
-    for (size_t first = 0, end; first < count; first = end) {
-        end = in_place ? first + 1 : count;
+static bool start_word(const struct bpe *self, struct merge_queue *queue, struct span word) {
+    struct model_work *work = queue->work;
+    int32_t whole = self->whole_words.count ? string_table_find(&self->whole_words, word) : NO_ID;
+    if (is_usable(whole, work->barred)) {
+        model_emit(work, whole, 0, word.size);
+        return true;
+    }
+    size_t first = work->tokens.count;
+    /* A short ASCII word has hardly any place to cut at. */
+    bool cuts = spell(self, work, word) && (word.size > SHORT_WORD || (uint8_t)word.data[word.size - 1] >= 0x80);
+    struct word_token *symbols = work->tokens.data;
+    for (size_t end, count = work->tokens.count; first < count; first = end) {
+        end = cuts ? first + 1 : count;
         while (end < count && symbols[end].start &&
                may_join(self, word.data[symbols[end].start - 1], word.data[symbols[end].start]))
             end++;
-        if (end - first == 1)
-            work->tokens.data[work->tokens.count++] = symbols[first];
-        else if (!merge_symbols(&self->merges, work, symbols + first, end - first))
+        if (end - first > 1 && !merge_later(queue, symbols + first, end - first))
             return false;
     }
-    if (unlikely(!in_place) && self->was_alphabet)
-        slip_in_alphabet(self, work, word);
     return true;
 }
 
-bool bpe_encode(const struct model *model, struct model_work *work, struct span word) {
+static void finish_word(const struct bpe *self, struct model_work *work, struct word_job *job) {
+    struct word_token *tokens = work->tokens.data + job->first;
+    uint32_t count = 0;
+    for (size_t i = 0; i < job->count; i++) {
+        struct word_token token = tokens[i];
+        tokens[count] = token;
+        count += token.id != NO_ID;
+    }
+    job->count = count;
+    if (self->was_alphabet && count && unlikely(tokens[count - 1].end < job->word.size))
+        slip_in_alphabet(self, work, job);
+}
+
+bool bpe_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count) {
     const struct bpe *self = (const struct bpe *)model;
-    int32_t id = word.size <= self->longest_piece ? string_table_find(&self->pieces, word) : NO_ID;
-    if (!is_usable(id, work->barred) || !self->whole[id])
-        return bpe_merge_word(self, work, word);
-    model_emit(work, id, 0, word.size);
+    struct merge_queue queue;
+    queue.table = &self->merges;
+    queue.work = work;
+    queue.part_count = queue.link_count = 0;
+    for (struct word_job *job = jobs; job < jobs + count; job++) {
+        job->first = (uint32_t)work->tokens.count;
+        if (!start_word(self, &queue, job->word))
+            return false;
+        job->count = (uint32_t)work->tokens.count - job->first;
+    }
+    merge_flush(&queue);
+    for (size_t i = 0; i < count; i++)
+        finish_word(self, work, &jobs[i]);
     return true;
 }
-

@@ -10,7 +10,7 @@ enum { BYTE_PAIRS = 1 << 16, DIRECT_CHARACTERS = 1 << 16, AFFIX_LIMIT = 32 };
  * unless a neighbour could take one of those bytes at a lower rank. */
 struct head_start {
     int32_t id;
-    uint32_t rank : 24; /* NO_RANK if the bytes do not merge. */
+    uint32_t rank : 24; /* NO_MERGE if the bytes do not merge. */
     uint32_t start : 4, end : 4;
 };
 
@@ -23,12 +23,11 @@ struct head_starts {
 struct bpe {
     struct model model;
     struct merge_table merges;
-    struct string_table pieces;
-    bool *whole;      /* By id: a word that spells this piece is this piece. */
-    int32_t *symbols; /* The id of each byte, or of each of the first DIRECT_CHARACTERS characters. */
+    struct string_table other_symbols; /* Those that `symbols` has no room for, and all with an affix. */
+    struct string_table whole_words;   /* With ignore_merges: the pieces that merging would not give. */
+    int32_t *symbols;                  /* The id of each byte, or of each of the first DIRECT_CHARACTERS characters. */
     const struct head_starts *head_starts; /* May be NULL. */
     struct span prefix, suffix;
-    size_t longest_piece;
     bool raw_bytes, was_alphabet, fuse_unknown;
     uint64_t joins[BYTE_PAIRS / 64]; /* Whether any merge has these two bytes on either side of its joint. */
 };
@@ -37,7 +36,4 @@ static inline size_t byte_pair(char left, char right) {
     return (size_t)(uint8_t)left << 8 | (uint8_t)right;
 }
 
-MUST_USE bool bpe_encode(const struct model *model, struct model_work *work, struct span word);
-
-/* The same by merging alone, without first looking the word up. */
-MUST_USE bool bpe_merge_word(const struct bpe *self, struct model_work *work, struct span word);
+MUST_USE bool bpe_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count);

@@ -7,8 +7,8 @@ struct study {
     size_t id_count;
     struct arena *arena, *temporary;
     struct error *err;
-    struct span *texts; /* By id, the text that it always covers: none for those that stand in for other text. */
-    uint32_t *ranks;    /* By id, that of the merge that makes it, or NO_RANK. */
+    struct span *texts;        /* By id, the text that it always covers: none for those that stand in for other text. */
+    uint32_t *ranks;           /* By id, that of the merge that makes it, or NO_MERGE. */
     VECTOR(struct merge) live; /* The merges that can ever happen. */
     struct model_work work;
 };
@@ -19,13 +19,16 @@ static bool index_symbols(struct bpe *self, const struct model_spec *spec, struc
     if (!self->symbols)
         return false;
     memset(self->symbols, 0xFF, count * sizeof *self->symbols);
-    for (size_t i = 0; i < spec->pieces.count; i++) {
-        struct span text = spec->pieces.data[i].text;
-        if (spec->pieces.data[i].hidden || !text.size)
+    bool affixes = self->prefix.size || self->suffix.size;
+    for (const struct piece *piece = spec->pieces.data; piece < spec->pieces.data + spec->pieces.count; piece++) {
+        struct span text = piece->text;
+        bool single = text.size && text.size == (spec->raw_bytes ? 1 : utf8_length(text.data[0]));
+        if (piece->hidden || !(single || affixes))
             continue;
-        self->longest_piece = size_max(self->longest_piece, text.size);
-        if (text.size == (spec->raw_bytes ? 1 : utf8_length(text.data[0])) && text.size < UTF8_MAX)
-            self->symbols[spec->raw_bytes ? (uint8_t)text.data[0] : utf8_peek(text.data, 0)] = spec->pieces.data[i].id;
+        if (!affixes && text.size < UTF8_MAX)
+            self->symbols[spec->raw_bytes ? (uint8_t)text.data[0] : utf8_peek(text.data, 0)] = piece->id;
+        else if (!model_index_piece(&self->other_symbols, piece, arena, err))
+            return false;
     }
     return true;
 }
@@ -70,10 +73,10 @@ static bool merges_are_plain(const struct study *study) {
 }
 
 static bool try_word(struct study *study, struct span word) {
-    study->work.tokens.count = 0;
-    return vector_reserve(study->temporary, &study->work.tokens, word.size * model_tokens_per_byte(&study->bpe->model),
-                          study->err) &&
-           bpe_merge_word(study->bpe, &study->work, word);
+    struct word_job job = {word};
+    bool encoded = model_encode(&study->bpe->model, &study->work, &job, 1);
+    study->work.tokens.count = job.count;
+    return encoded;
 }
 
 /* Wherever a piece forms, it forms as it does alone. So one merge at most ever makes it: the one that is left to do
@@ -87,17 +90,18 @@ static bool find_live_merges(struct study *study) {
     study->work.barred = barred;
     for (int32_t id = 0; (size_t)id < study->id_count; barred[id++] = false) {
         barred[id] = true;
-        study->ranks[id] = NO_RANK;
+        study->ranks[id] = NO_MERGE;
+        if (!study->texts[id].size)
+            continue;
         if (!try_word(study, study->texts[id]))
             return false;
         if (study->work.tokens.count != 2)
             continue;
         struct merge merge = {study->work.tokens.data[0].id, study->work.tokens.data[1].id, id};
-        struct found_merge found = merge_find(&bpe->merges, merge.left, merge.right);
-        if (found.rank == NO_RANK || found.result != id)
+        uint32_t found = merge_find(&bpe->merges, merge.left, merge.right);
+        if (found == NO_MERGE || bpe->merges.results[found] != id)
             continue;
-        bpe->whole[id] = true;
-        study->ranks[id] = merge.rank = found.rank;
+        study->ranks[id] = merge.rank = merge_rank(&bpe->merges, found);
         if (!vector_push(study->temporary, &study->live, study->err, merge))
             return false;
     }
@@ -138,7 +142,7 @@ static bool allows_head_starts(const struct study *study) {
         const struct merge *merge = &study->live.data[i];
         uint32_t left = study->ranks[merge->left];
         uint32_t right = study->ranks[merge->right];
-        if ((left != NO_RANK && left >= merge->rank) || (right != NO_RANK && right >= merge->rank))
+        if ((left != NO_MERGE && left >= merge->rank) || (right != NO_MERGE && right >= merge->rank))
             return false;
     }
     return study->live.count > 0;
@@ -146,7 +150,7 @@ static bool allows_head_starts(const struct study *study) {
 
 static void find_edges(const struct study *study, struct head_starts *starts) {
     for (size_t i = 0; i < BYTE_PAIRS; i++)
-        starts->left_edges[i] = starts->right_edges[i] = NO_RANK;
+        starts->left_edges[i] = starts->right_edges[i] = NO_MERGE;
     for (const struct merge *merge = study->live.data; merge < study->live.data + study->live.count; merge++) {
         struct span right = study->texts[merge->right];
         size_t joint = joint_of(study, merge);
@@ -166,11 +170,12 @@ static bool find_head_starts(struct study *study) {
         char bytes[UTF8_MAX];
         if (!try_word(study, (struct span){bytes, utf8_encode(code_point, bytes)}))
             return false;
-        starts->characters[code_point] = (struct head_start){.rank = NO_RANK};
+        starts->characters[code_point] = (struct head_start){.rank = NO_MERGE};
         for (size_t i = 0; i < study->work.tokens.count; i++) {
             struct word_token token = study->work.tokens.data[i];
             if (token.end - token.start > 1)
-                starts->characters[code_point] = (struct head_start){token.id, study->ranks[token.id], token.start, token.end};
+                starts->characters[code_point] =
+                    (struct head_start){token.id, study->ranks[token.id], token.start, token.end};
         }
     }
     study->bpe->head_starts = starts;
@@ -180,10 +185,8 @@ static bool find_head_starts(struct study *study) {
 static bool study_merges(struct study *study) {
     struct bpe *bpe = study->bpe;
     const struct model_spec *spec = study->spec;
-    bpe->whole = arena_alloc(study->arena, study->id_count, sizeof *bpe->whole, study->err);
-    if (!bpe->whole || !list_texts(study))
+    if (!list_texts(study))
         return false;
-    memset(bpe->whole, spec->ignore_merges, study->id_count);
     memset(bpe->joins, 0xFF, sizeof bpe->joins);
     bool plain = merges_are_plain(study);
     if (!merge_table_build(&bpe->merges, spec->merges.data, spec->merges.count, plain ? study->temporary : study->arena,
@@ -202,6 +205,17 @@ static bool study_merges(struct study *study) {
     return !allows_head_starts(study) || find_head_starts(study);
 }
 
+static bool index_whole_words(const struct study *study) {
+    const struct model_spec *spec = study->spec;
+    for (size_t i = 0; spec->ignore_merges && i < spec->pieces.count; i++) {
+        const struct piece *piece = &spec->pieces.data[i];
+        bool reached = study->ranks && (study->ranks[piece->id] != NO_MERGE || piece->text.size == 1);
+        if (!reached && !model_index_piece(&study->bpe->whole_words, piece, study->arena, study->err))
+            return false;
+    }
+    return true;
+}
+
 const struct model *bpe_build(const struct model_source *source, struct arena *arena, struct error *err) {
     const struct model_spec *spec = source->spec;
     if (source->id_count > MERGE_NO_SYMBOL) {
@@ -214,11 +228,12 @@ const struct model *bpe_build(const struct model_source *source, struct arena *a
     *self = (struct bpe){source->common, .raw_bytes = spec->raw_bytes, .was_alphabet = spec->was_alphabet,
                          .fuse_unknown = spec->fuse_unknown};
     self->model.encode = bpe_encode;
+    self->model.costly = true;
     struct arena temporary = {.memory = arena->memory};
     struct workspace workspace = {&temporary, .err = err};
     struct study study = {self, spec, source->id_count, arena, &temporary, err, .work = {&workspace}};
-    bool built = copy_affixes(self, spec, arena, err) && model_index_pieces(spec, &self->pieces, arena, err) &&
-                 index_symbols(self, spec, arena, err) && study_merges(&study);
+    bool built = copy_affixes(self, spec, arena, err) && index_symbols(self, spec, arena, err) &&
+                 study_merges(&study) && index_whole_words(&study);
     arena_release(&temporary);
     return built ? &self->model : NULL;
 }

@@ -1,49 +1,159 @@
 #include "lib/tokenizer/model/merge_table.h"
 
 #include "lib/base/hash.h"
+#include "lib/base/size.h"
 
-enum { ATTEMPTS = 200, EVICTIONS = 500 };
+#include <stdlib.h>
 
-static const uint64_t EMPTY = UINT64_MAX;
+enum { PAIRS_PER_BUCKET = 4, BUCKET_LIMIT = 32, ATTEMPTS = 32 };
 
-static uint64_t pair_of(const struct merge_slot *slot) {
-    return slot->key & ~(uint64_t)NO_RANK;
+static const uint64_t EMPTY_SLOT = UINT64_MAX;
+
+struct builder {
+    struct merge_table *table;
+    uint64_t *slots;
+    uint16_t *pilots;
+    size_t slot_count, bucket_count;
+    uint64_t *entries; /* Slot contents, in the order given. */
+    size_t entry_count;
+    uint32_t *heads, *links; /* Each bucket's list of entries, the latest first, as index + 1. */
+    uint8_t *sizes;
+};
+
+static int compare_ranks(const void *a, const void *b, void *merges) {
+    const struct merge *left = (const struct merge *)merges + *(const uint32_t *)a;
+    const struct merge *right = (const struct merge *)merges + *(const uint32_t *)b;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->result > right->result) - (left->result < right->result);
 }
 
-static bool insert(const struct merge_table *table, const struct merge *merge) {
-    struct merge_slot homeless = {merge_pair(merge->left, merge->right) | merge->rank, merge->result};
-    struct merge_slot *slot = merge_slot(table, pair_of(&homeless), 1);
-    if (pair_of(slot) != pair_of(&homeless))
-        slot = merge_slot(table, pair_of(&homeless), 0);
-    for (size_t i = 0; i < EVICTIONS; i++) {
-        struct merge_slot evicted = *slot;
-        *slot = homeless;
-        if (evicted.key == EMPTY || pair_of(&evicted) == pair_of(&homeless))
+/* Merges with one rank and one result share an index. */
+static bool number_merges(struct builder *builder, const struct merge *merges, struct arena *arena, struct error *err) {
+    size_t count = builder->entry_count;
+    uint32_t *order = builder->links;
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, sizeof *order, compare_ranks, (void *)merges);
+
+    int32_t *results = arena_alloc(arena, count, sizeof *results, err);
+    uint32_t *ranks = results ? arena_alloc(arena, count, sizeof *ranks, err) : NULL;
+    if (!ranks)
+        return false;
+    uint32_t next = 0;
+    bool ties = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct merge *merge = &merges[order[i]];
+        bool tie = i > 0 && merge->rank == merges[order[i - 1]].rank;
+        if (!tie || merge->result != results[next - 1]) {
+            ties |= tie;
+            results[next] = merge->result;
+            ranks[next] = tie ? ranks[next - 1] : next;
+            next++;
+        }
+        builder->entries[order[i]] = merge_pair(merge->left, merge->right) << MERGE_INDEX_BITS | (next - 1);
+    }
+    builder->table->results = results;
+    if (ties)
+        builder->table->ranks = ranks;
+    else
+        arena_free(arena, ranks, count * sizeof *ranks);
+    return true;
+}
+
+static uint64_t hash_of(const struct builder *builder, uint64_t entry) {
+    return (entry >> MERGE_INDEX_BITS) * builder->table->multiplier;
+}
+
+/* Of two entries for one pair only the later is listed. */
+static bool fill_buckets(struct builder *builder) {
+    memset(builder->heads, 0, builder->bucket_count * sizeof *builder->heads);
+    memset(builder->sizes, 0, builder->bucket_count);
+    for (size_t i = builder->entry_count; i-- > 0;) {
+        uint64_t hash = hash_of(builder, builder->entries[i]);
+        size_t bucket = hash >> builder->table->bucket_shift;
+        uint32_t twin = builder->heads[bucket];
+        while (twin && hash_of(builder, builder->entries[twin - 1]) != hash)
+            twin = builder->links[twin - 1];
+        if (twin)
+            continue;
+        if (++builder->sizes[bucket] > BUCKET_LIMIT)
+            return false;
+        builder->links[i] = builder->heads[bucket];
+        builder->heads[bucket] = (uint32_t)i + 1;
+    }
+    return true;
+}
+
+static bool place_bucket(struct builder *builder, size_t bucket) {
+    uint64_t entries[BUCKET_LIMIT];
+    size_t count = 0;
+    for (uint32_t link = builder->heads[bucket]; link; link = builder->links[link - 1])
+        entries[count++] = builder->entries[link - 1];
+    for (unsigned pilot = 0; pilot <= UINT16_MAX; pilot++) {
+        size_t places[BUCKET_LIMIT];
+        size_t placed = 0;
+        for (; placed < count; placed++) {
+            places[placed] = merge_slot(builder->table, hash_of(builder, entries[placed]), (uint16_t)pilot);
+            if (builder->slots[places[placed]] != EMPTY_SLOT)
+                break;
+            builder->slots[places[placed]] = entries[placed];
+        }
+        builder->pilots[bucket] = (uint16_t)pilot;
+        if (placed == count)
             return true;
-        homeless = evicted;
-        slot = merge_slot(table, pair_of(&homeless), slot == merge_slot(table, pair_of(&homeless), 0));
+        while (placed > 0)
+            builder->slots[places[--placed]] = EMPTY_SLOT;
     }
     return false;
 }
 
+/* The fullest buckets go first, while there is most room. */
+static bool try_multiplier(struct builder *builder) {
+    builder->table->multiplier = random_seed() | 1;
+    memset(builder->slots, 0xFF, builder->slot_count * sizeof *builder->slots);
+    if (!fill_buckets(builder))
+        return false;
+    for (size_t size = BUCKET_LIMIT; size > 0; size--)
+        for (size_t bucket = 0; bucket < builder->bucket_count; bucket++)
+            if (builder->sizes[bucket] == size && !place_bucket(builder, bucket))
+                return false;
+    return true;
+}
+
+static unsigned bits_for(size_t count) {
+    return 64 - (unsigned)__builtin_clzll(count | 1);
+}
+
+static bool build(struct merge_table *table, const struct merge *merges, size_t count, struct arena *arena,
+                  struct arena *temporary, struct error *err) {
+    unsigned slot_bits = bits_for(count + count / 8);
+    unsigned bucket_bits = bits_for(count / PAIRS_PER_BUCKET);
+    struct builder builder = {table, .slot_count = (size_t)1 << slot_bits, .bucket_count = (size_t)1 << bucket_bits,
+                              .entry_count = count};
+    if (!(builder.slots = arena_alloc(arena, builder.slot_count, sizeof *builder.slots, err)) ||
+        !(builder.pilots = arena_zalloc(arena, builder.bucket_count, sizeof *builder.pilots, err)) ||
+        !(builder.entries = arena_alloc(temporary, count, sizeof *builder.entries, err)) ||
+        !(builder.links = arena_alloc(temporary, count, sizeof *builder.links, err)) ||
+        !(builder.heads = arena_alloc(temporary, builder.bucket_count, sizeof *builder.heads, err)) ||
+        !(builder.sizes = arena_alloc(temporary, builder.bucket_count, 1, err)))
+        return false;
+    *table = (struct merge_table){builder.slots, builder.pilots, .bucket_shift = 64 - bucket_bits,
+                                  .slot_shift = 64 - slot_bits};
+    if (!number_merges(&builder, merges, arena, err))
+        return false;
+    for (size_t attempt = 0; attempt < ATTEMPTS; attempt++)
+        if (try_multiplier(&builder))
+            return true;
+    return fail(err, ERROR_UNSUPPORTED, "the merges cannot be indexed");
+}
+
 bool merge_table_build(struct merge_table *table, const struct merge *merges, size_t count, struct arena *arena,
                        struct error *err) {
-    for (size_t i = 0; i < count; i++)
-        if (merges[i].rank >= NO_RANK)
-            return fail(err, ERROR_UNSUPPORTED, "BPE takes at most %d merges", NO_RANK);
-    table->size = count * 5 / 2 + 64; /* Past half full, cuckoo hashing fails. */
-    table->slots = arena_alloc(arena, table->size, sizeof *table->slots, err);
-    if (!table->slots)
-        return false;
-    for (size_t attempt = 0; attempt < ATTEMPTS; attempt++) {
-        table->multipliers[0] = random_seed() | 1;
-        table->multipliers[1] = random_seed() | 1;
-        memset(table->slots, 0xFF, table->size * sizeof *table->slots);
-        size_t placed = 0;
-        while (placed < count && insert(table, &merges[placed]))
-            placed++;
-        if (placed == count)
-            return true;
-    }
-    return fail(err, ERROR_UNSUPPORTED, "the merges cannot be indexed");
+    if (count > NO_MERGE)
+        return fail(err, ERROR_UNSUPPORTED, "BPE takes at most %d merges", NO_MERGE);
+    struct arena temporary = {.memory = arena->memory};
+    bool built = build(table, merges, count, arena, &temporary, err);
+    arena_release(&temporary);
+    return built;
 }

@@ -23,26 +23,29 @@ const struct model *model_build(const struct model_spec *spec, enum dialect dial
     return BUILDERS[spec->kind](&source, arena, err);
 }
 
-bool model_index_pieces(const struct model_spec *spec, struct string_table *table, struct arena *arena,
-                        struct error *err) {
-    size_t size = 0;
-    for (size_t i = 0; i < spec->pieces.count; i++)
-        size += spec->pieces.data[i].text.size;
-    char *copy = arena_alloc(arena, size, 1, err);
-    if (!copy || !string_table_reserve(table, spec->pieces.count, arena, err))
+bool model_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count) {
+    size_t room = 0;
+    for (size_t i = 0; i < count; i++)
+        room += jobs[i].word.size;
+    if (model->byte_ids && model->dialect == DIALECT_SENTENCEPIECE)
+        room *= SPACE_MARKER.size; /* Its byte fallback spells a space as that. */
+    if (room > UINT32_MAX)
+        return fail(work->workspace->err, ERROR_TOO_LARGE, "a word is too long");
+    work->tokens.count = 0;
+    return vector_reserve(work->workspace->arena, &work->tokens, room, work->workspace->err) &&
+           model->encode(model, work, jobs, count);
+}
+
+bool model_index_piece(struct string_table *table, const struct piece *piece, struct arena *arena, struct error *err) {
+    if (piece->hidden || !piece->text.size)
+        return true;
+    struct span key = piece->text;
+    if (key.size > INLINE_KEY_MAX && !(key.data = arena_copy(arena, key, err)))
         return false;
-    for (size_t i = 0; i < spec->pieces.count; i++) {
-        const struct piece *piece = &spec->pieces.data[i];
-        if (piece->hidden || !piece->text.size)
-            continue;
-        memcpy(copy, piece->text.data, piece->text.size);
-        int32_t *id = string_table_place(table, (struct span){copy, piece->text.size}, arena, err);
-        if (!id)
-            return false;
+    int32_t *id = string_table_place(table, key, arena, err);
+    if (id)
         *id = piece->id;
-        copy += piece->text.size;
-    }
-    return true;
+    return id != NULL;
 }
 
 bool model_has_unknown(const struct model *model, struct model_work *work) {

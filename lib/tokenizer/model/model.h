@@ -8,6 +8,12 @@ struct word_token {
     uint32_t start, end; /* Bytes of the word. */
 };
 
+/* A word, and where its tokens are put in `work->tokens`. */
+struct word_job {
+    struct span word;
+    uint32_t first, count;
+};
+
 struct model_work {
     struct workspace *workspace;
     const bool *barred; /* A flag for each id that text may not yield, or NULL. */
@@ -15,26 +21,39 @@ struct model_work {
 };
 
 struct model {
-    /* Fills `work->tokens`, which comes empty and with room for `model_tokens_per_byte`. */
-    bool (*encode)(const struct model *self, struct model_work *work, struct span word);
+    /* Takes several words so that it can overlap their cache misses. `work->tokens` comes empty, with room for
+     * every byte to become a token. */
+    bool (*encode)(const struct model *self, struct model_work *work, struct word_job *jobs, size_t count);
 
     /* If not empty, no token reaches into a run of this character from the left. */
     struct span barrier;
     bool depends_on_prefix;  /* Even so, the part of a word past a barrier cannot be encoded alone. */
     bool shows_unknown_text; /* An unknown token is shown as the text that it covers. */
 
+    bool costly; /* Enough to earn a larger word cache. */
+
     enum dialect dialect;
     int32_t unknown_id;
     const int32_t *byte_ids; /* NULL without byte fallback. */
 };
 
-/* Only SentencePiece's byte fallback needs more than one: it spells a space as the three bytes of U+2581. */
-static inline size_t model_tokens_per_byte(const struct model *model) {
-    return model->byte_ids && model->dialect == DIALECT_SENTENCEPIECE ? 3 : 1;
-}
-
 static inline void model_emit(struct model_work *work, int32_t id, size_t start, size_t end) {
     work->tokens.data[work->tokens.count++] = (struct word_token){id, (uint32_t)start, (uint32_t)end};
+}
+
+MUST_USE bool model_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count);
+
+/* The `encode` of a model that takes one word at a time. */
+static ALWAYS_INLINE bool encode_each(const struct model *model, struct model_work *work, struct word_job *jobs,
+                                      size_t count,
+                                      bool (*encode_word)(const struct model *, struct model_work *, struct span)) {
+    for (struct word_job *job = jobs; job < jobs + count; job++) {
+        job->first = (uint32_t)work->tokens.count;
+        if (!encode_word(model, work, job->word))
+            return false;
+        job->count = (uint32_t)work->tokens.count - job->first;
+    }
+    return true;
 }
 
 /* Fails if the vocabulary has no unknown token. */
@@ -57,7 +76,7 @@ MUST_USE const struct model *unigram_build(const struct model_source *source, st
 MUST_USE const struct model *wordlevel_build(const struct model_source *source, struct arena *arena, struct error *err);
 MUST_USE const struct model *wordpiece_build(const struct model_source *source, struct arena *arena, struct error *err);
 
-/* Adds copies of the pieces that are not hidden. */
+/* Adds a copy of the piece, unless it is hidden. */
 struct string_table;
-MUST_USE bool model_index_pieces(const struct model_spec *spec, struct string_table *table, struct arena *arena,
-                                 struct error *err);
+MUST_USE bool model_index_piece(struct string_table *table, const struct piece *piece, struct arena *arena,
+                                struct error *err);

@@ -101,7 +101,7 @@ static void emit_best_path(const struct unigram *self, struct model_work *work, 
     }
 }
 
-static bool encode(const struct model *model, struct model_work *work, struct span word) {
+static bool encode_word(const struct model *model, struct model_work *work, struct span word) {
     const struct unigram *self = (const struct unigram *)model;
     struct path *paths = workspace_scratch(work->workspace, word.size + 1, sizeof *paths);
     if (!paths)
@@ -114,6 +114,10 @@ static bool encode(const struct model *model, struct model_work *work, struct sp
         return false;
     emit_best_path(self, work, word, paths);
     return true;
+}
+
+static bool encode(const struct model *self, struct model_work *work, struct word_job *jobs, size_t count) {
+    return encode_each(self, work, jobs, count, encode_word);
 }
 
 /* With scores this small no sum overflows, so every byte has a path. */

@@ -8,7 +8,7 @@ struct wordlevel {
     struct string_table words;
 };
 
-static bool encode(const struct model *self, struct model_work *work, struct span word) {
+static bool encode_word(const struct model *self, struct model_work *work, struct span word) {
     int32_t id = string_table_find(&((const struct wordlevel *)self)->words, word);
     if (is_usable(id, work->barred)) {
         model_emit(work, id, 0, word.size);
@@ -20,11 +20,18 @@ static bool encode(const struct model *self, struct model_work *work, struct spa
     return model_has_unknown(self, work);
 }
 
+static bool encode(const struct model *self, struct model_work *work, struct word_job *jobs, size_t count) {
+    return encode_each(self, work, jobs, count, encode_word);
+}
+
 const struct model *wordlevel_build(const struct model_source *source, struct arena *arena, struct error *err) {
     struct wordlevel *self = arena_alloc(arena, 1, sizeof *self, err);
     if (!self)
         return NULL;
     *self = (struct wordlevel){source->common};
     self->model.encode = encode;
-    return model_index_pieces(source->spec, &self->words, arena, err) ? &self->model : NULL;
+    for (size_t i = 0; i < source->spec->pieces.count; i++)
+        if (!model_index_piece(&self->words, &source->spec->pieces.data[i], arena, err))
+            return NULL;
+    return &self->model;
 }

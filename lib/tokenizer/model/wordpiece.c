@@ -23,12 +23,17 @@ static bool emit_pieces(const struct wordpiece *self, struct model_work *work, s
     return true;
 }
 
-static bool encode(const struct model *self, struct model_work *work, struct span word) {
+static bool encode_word(const struct model *self, struct model_work *work, struct span word) {
+    size_t first = work->tokens.count;
     if (emit_pieces((const struct wordpiece *)self, work, word))
         return true;
-    work->tokens.count = 0;
+    work->tokens.count = first;
     model_emit(work, self->unknown_id, 0, word.size);
     return model_has_unknown(self, work);
+}
+
+static bool encode(const struct model *self, struct model_work *work, struct word_job *jobs, size_t count) {
+    return encode_each(self, work, jobs, count, encode_word);
 }
 
 const struct model *wordpiece_build(const struct model_source *source, struct arena *arena, struct error *err) {
