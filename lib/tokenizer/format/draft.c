@@ -20,17 +20,6 @@ bool draft_override(struct draft *draft, enum override option, bool value) {
     return json_is_boolean(given) ? json_is_true(given) : value;
 }
 
-bool draft_read_json(struct draft *draft, const char *path, bool optional, size_t flags, json_t **document) {
-    struct span text;
-    *document = NULL;
-    if (!(optional ? file_read_optional : file_read)(draft->log, draft->arena, path, &text, draft->err))
-        return false;
-    if (!text.data)
-        return true;
-    *document = json_parse(draft->arena, text, flags, draft->err);
-    return (*document && json_expect(*document, JSON_OBJECT, draft->err)) || fail_in_file(draft, path);
-}
-
 bool draft_read_lines(struct draft *draft, const char *path, struct span *text) {
     if (!file_read(draft->log, draft->arena, path, text, draft->err))
         return false;
@@ -74,22 +63,6 @@ bool draft_add_piece(struct draft *draft, struct piece piece) {
         *id = piece.id;
     }
     return draft_push(draft, &draft->spec.model.pieces, piece);
-}
-
-bool draft_add_vocabulary(struct draft *draft, json_t *vocabulary) {
-    if (!json_expect(vocabulary, JSON_OBJECT, draft->err) || !draft_reserve_pieces(draft, json_object_size(vocabulary)))
-        return false;
-    const char *key;
-    json_t *value;
-    json_object_foreach(vocabulary, key, value) {
-        struct span text = span_of(key);
-        int64_t id;
-        if (!json_as_integer(value, 0, ID_LIMIT - 1, &id, draft->err))
-            return fail_in(draft->err, "the id of \"%.*s\"", SPAN_ARGS(text));
-        if (!draft_add_piece(draft, (struct piece){.text = text, .id = (int32_t)id}))
-            return false;
-    }
-    return true;
 }
 
 int32_t draft_find(const struct draft *draft, struct span text) {

@@ -45,9 +45,6 @@ void draft_blame(struct draft *draft, const char *path);
 /* The user's value for an option that the caller is about to act on, or else `value`. */
 bool draft_override(struct draft *draft, enum override option, bool value);
 
-/* A JSON object. `flags` are jansson's. With `optional`, a missing file gives NULL. */
-MUST_USE bool draft_read_json(struct draft *draft, const char *path, bool optional, size_t flags, json_t **document);
-
 /* UTF-8 text, less its BOM and any white space at its end. Take it apart with `next_line`. */
 MUST_USE bool draft_read_lines(struct draft *draft, const char *path, struct span *text);
 
@@ -56,9 +53,6 @@ bool next_line(struct span *text, struct span *line);
 
 MUST_USE bool draft_reserve_pieces(struct draft *draft, size_t count);
 MUST_USE bool draft_add_piece(struct draft *draft, struct piece piece);
-
-/* Adds the pieces of an object from text to id. */
-MUST_USE bool draft_add_vocabulary(struct draft *draft, json_t *vocabulary);
 
 /* The id of an added token or of a piece, or NO_ID. */
 int32_t draft_find(const struct draft *draft, struct span text);

@@ -2,6 +2,7 @@
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/format/json_component.h"
 #include "lib/tokenizer/format/json_score.h"
+#include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/stages.h"
 #include "lib/unicode/byte_alphabet.h"
@@ -10,7 +11,7 @@
 #include <stdio.h>
 
 static bool read_vocabulary(struct draft *draft, const json_t *model) {
-    return draft_add_vocabulary(draft, json_object_get(model, "vocab")) || fail_in(draft->err, "vocab");
+    return json_vocabulary_add(draft, json_object_get(model, "vocab")) || fail_in(draft->err, "vocab");
 }
 
 /* Whether every text can be spelled without the unknown token. */

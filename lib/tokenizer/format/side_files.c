@@ -29,6 +29,17 @@ static bool find_family(struct draft *draft) {
     return true;
 }
 
+static bool read_optional(struct draft *draft, const char *path, json_t **document) {
+    struct span text;
+    if (!file_read_optional(draft->log, draft->arena, path, &text, draft->err))
+        return false;
+    if (!text.data)
+        return true;
+    /* "No limit" is saved as an integer of 31 digits. */
+    *document = json_parse(draft->arena, text, JSON_DECODE_INT_AS_REAL, draft->err);
+    return (*document && json_expect(*document, JSON_OBJECT, draft->err)) || fail_in_file(draft, path);
+}
+
 bool side_files_read(struct draft *draft, struct span folder) {
     struct side_files *side = draft->side = arena_zalloc(draft->arena, 1, sizeof *side, draft->err);
     if (!side)
@@ -36,9 +47,7 @@ bool side_files_read(struct draft *draft, struct span folder) {
     for (int i = 0; i < SIDE_FILE_COUNT; i++) {
         side->paths[i] =
             arena_printf(draft->arena, draft->err, "%.*s%s", (int)folder.size, folder.data, SIDE_FILE_NAMES[i]);
-        /* "No limit" is saved as an integer of 31 digits. */
-        if (!side->paths[i] ||
-            !draft_read_json(draft, side->paths[i], true, JSON_DECODE_INT_AS_REAL, &side->documents[i]))
+        if (!side->paths[i] || !read_optional(draft, side->paths[i], &side->documents[i]))
             return false;
     }
     return find_family(draft);
@@ -77,7 +86,7 @@ static bool get_side(struct draft *draft, const char *key, bool *left) {
     return true;
 }
 
-/* The model decides, where it is known; a tokenizer's class or template only suggests one. */
+/* The model decides, where it is known; a tokenizer's class only suggests one. */
 static bool takes_token_types(const struct draft *draft) {
     const struct side_files *side = draft->side;
     const struct family *family = family_of_model_type(get_name(side, SIDE_MODEL_CONFIG, "model_type"));
@@ -90,13 +99,7 @@ static bool takes_token_types(const struct draft *draft) {
     for (size_t i = 0; i < json_array_size(names); i++)
         if (span_is(json_span(json_array_get(names, i)), "token_type_ids"))
             return true;
-    if (json_is_array(names))
-        return false;
-    if (side->family)
-        return side->family->takes_token_types;
-    const template_items *pair = &draft->result.templates.pair;
-    return !side->kind.data && draft->spec.model.kind == MODEL_WORDPIECE && pair->count &&
-           pair->data[pair->count - 1].type_id != 0;
+    return !json_is_array(names) && side->family && side->family->takes_token_types;
 }
 
 /* transformers ignores the setting for BPE, whose text it would corrupt, unless a second one insists. */

@@ -1,6 +1,7 @@
 /* Hugging Face's tokenizer.json. The json_*.c files read its parts. */
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/json_component.h"
+#include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/side_files.h"
 #include "lib/tokenizer/format/stages.h"
 
@@ -49,11 +50,10 @@ static void read_defaults(struct draft *draft, const json_t *document) {
 
 bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
     struct span text;
-    if (!file_read(draft->log, draft->arena, paths[0], &text, draft->err))
+    json_t *document;
+    if (!json_vocabulary_read(draft, paths[0], &text, &document))
         return false;
-    const json_t *document = json_parse(draft->arena, text, 0, draft->err);
-    if (!document || !json_expect(document, JSON_OBJECT, draft->err) || !check_version(draft, document) ||
-        !read_normalizers(draft, document) || !read_pretokenizers(draft, document) ||
+    if (!check_version(draft, document) || !read_normalizers(draft, document) || !read_pretokenizers(draft, document) ||
         !read_model(draft, document, text) || !read_added_tokens(draft, document) ||
         !read_post_processors(draft, document) || !read_decoders(draft, document))
         return fail_in_file(draft, paths[0]);

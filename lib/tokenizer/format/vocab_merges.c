@@ -1,5 +1,6 @@
 /* GPT-2's byte-level BPE in two files: vocab.json and merges.txt, first published as encoder.json and vocab.bpe. */
 #include "lib/tokenizer/format/formats.h"
+#include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/side_files.h"
 #include "lib/tokenizer/format/stages.h"
@@ -8,9 +9,9 @@ static bool read_model_files(struct draft *draft, const char *const *paths) {
     json_t *vocabulary;
     struct span text, line;
     draft->spec.model.kind = MODEL_BPE;
-    if (!draft_read_json(draft, paths[0], false, 0, &vocabulary) || !draft_read_lines(draft, paths[1], &text))
+    if (!json_vocabulary_read(draft, paths[0], &text, &vocabulary) || !draft_read_lines(draft, paths[1], &text))
         return false;
-    if (!draft_add_vocabulary(draft, vocabulary))
+    if (!json_vocabulary_add(draft, vocabulary))
         return fail_in_file(draft, paths[0]);
     for (size_t number = 1; next_line(&text, &line); number++)
         if (!merges_add_line(draft, line))

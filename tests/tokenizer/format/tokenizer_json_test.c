@@ -43,8 +43,16 @@ Test(tokenizer_json, what_cannot_be_exact_is_refused_by_name) {
     expect_patch_refused("{'model': {'dropout': 0.1, 'vocab': {}, 'merges': []}}", ERROR_UNSUPPORTED, "BPE dropout");
     expect_patch_refused("{'post_processor': {'type': 'TemplateProcessing', 'single': [{'seq': 'A'}, {'seq': 'A'}]}}",
                          ERROR_UNSUPPORTED, "single: a template that drops or repeats a text");
-    expect_refusal(rig_write_json("nul.json", "{'model': {'vocab': {'\\u0000': 0}, 'merges': []}}"), NULL,
-                   ERROR_INVALID_FILE, "NUL byte in object key");
+}
+
+Test(tokenizer_json, a_token_may_hold_nul) {
+    const char *path =
+        rig_write_json("nul.json", "{'model': {'merges': [['\\u0000', '\\u0001']], 'vocab': {'\\u0000': 0,"
+                                   "'\\u0001' : 1, '\\u0000\\u0001': 2, '\\\\u0000': 3, '\\u00010': 4}}}");
+    const struct tokenizer *tokenizer = rig_load(path, NULL)->tokenizer;
+    const struct span expected[] = {SPAN("\0"), SPAN("\1"), SPAN("\0\1"), SPAN("\\u0000"), SPAN("\0010")};
+    for (int id = 0; id < (int)COUNT_OF(expected); id++)
+        cr_expect(span_equal(tokenizer_token(tokenizer, id), expected[id]), "token %d", id);
 }
 
 Test(tokenizer_json, inconsistent_files_name_the_place) {
