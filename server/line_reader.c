@@ -36,7 +36,8 @@ static bool read_more(struct line_reader *reader, size_t wanted, struct arena *a
         return false;
     while (!reader->abandoned && !has_input(reader, ABANDON_CHECK_MS))
         continue;
-    ssize_t got = reader->abandoned ? 0 : TEMP_FAILURE_RETRY(read(reader->descriptor, bytes->data + bytes->count, wanted));
+    ssize_t got =
+        reader->abandoned ? 0 : TEMP_FAILURE_RETRY(read(reader->descriptor, bytes->data + bytes->count, wanted));
     if (got < 0)
         return fail(err, ERROR_SYSTEM, "%s: %s", reader->name, strerror(errno));
     bytes->count += (size_t)got;
@@ -44,12 +45,18 @@ static bool read_more(struct line_reader *reader, size_t wanted, struct arena *a
     return true;
 }
 
+/* Whether all that follows the last newline is white space. */
+static bool ends_blank(struct span text) {
+    while (span_ends_with(text, SPAN("\r")) || span_ends_with(text, SPAN(" ")) || span_ends_with(text, SPAN("\t")))
+        text.size--;
+    return text.size == 0 || text.data[text.size - 1] == '\n';
+}
+
 /* The end of the last whole line that has text, if its newline lies at or past `from`; otherwise 0. */
 static size_t last_line_end(struct span text, size_t from) {
     for (const char *newline; (newline = memrchr(text.data + from, '\n', text.size - from));) {
         text.size = (size_t)(newline - text.data);
-        size_t end = text.size - span_ends_with(text, SPAN("\r"));
-        if (end > 0 && text.data[end - 1] != '\n')
+        if (!ends_blank(text))
             return text.size + 1;
     }
     return 0;
@@ -60,6 +67,15 @@ static size_t count_newlines(struct span text) {
     for (const char *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++)
         count++;
     return count;
+}
+
+/* Either of these would otherwise pass for other text, or fail in a way that hides the cause. */
+static bool check_start(struct span text, struct error *err) {
+    if (span_starts_with(text, SPAN("\xFF\xFE")) || span_starts_with(text, SPAN("\xFE\xFF")))
+        return fail(err, ERROR_INVALID_INPUT, "the text is UTF-16; save it as UTF-8");
+    if (text.size > 0 && !memchr(text.data, '\n', text.size) && memchr(text.data, '\r', text.size - 1))
+        return fail(err, ERROR_INVALID_INPUT, "the lines end in CR alone; save them with LF or CRLF");
+    return true;
 }
 
 bool line_reader_next(struct line_reader *reader, size_t wanted, struct arena *arena, struct lines *lines,
@@ -84,9 +100,9 @@ bool line_reader_next(struct line_reader *reader, size_t wanted, struct arena *a
         cut = end ? end : cut;
     } while (!reader->ended && (!cut || (bytes.count < wanted && has_input(reader, 0))));
 
-    if (!lines->before && (span_starts_with(text, SPAN("\xFF\xFE")) || span_starts_with(text, SPAN("\xFE\xFF"))))
-        return fail(err, ERROR_INVALID_INPUT, "%s: the text is UTF-16; save it as UTF-8", reader->name);
-    if (reader->ended && !reader->abandoned && !span_ends_with(text, SPAN("\n")))
+    if (!lines->before && !check_start(text, err))
+        return fail_in(err, "%s", reader->name);
+    if (reader->ended && !reader->abandoned && !ends_blank(text))
         cut = text.size;
     lines->data = bytes.data + (bytes.count - text.size);
     lines->size = cut;

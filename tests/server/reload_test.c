@@ -3,6 +3,7 @@
 #include "server/reload.h"
 #include "tests/support/command.h"
 #include "tests/support/hub.h"
+#include "tests/support/server.h"
 
 #include <criterion/redirect.h>
 #include <signal.h>

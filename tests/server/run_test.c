@@ -23,11 +23,12 @@ Test(run, gives_the_default_outputs_unpadded) {
 
 /* byt5 has an id for every byte, its value plus 3, so nothing stray can hide. */
 Test(run, reads_files_as_people_save_them) {
-    const char *const inputs[] = {"a\n\nb", "a\n\nb\n", "a\r\n\r\nb\r\n", "\uFEFFa\n\nb\n", "a\n\nb\n\n\r\n\n"};
+    const char *const inputs[] = {"a\n\nb", "a\n\nb\n", "a\r\n\r\nb\r\n", "\uFEFFa\n\nb\n", "a\n\nb\n\n \t\r\n\n "};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         assert_prints(TOKSERVE(inputs[i], "run", "byt5", "--outputs=input_ids"), IDS("100,1") IDS("1") IDS("101,1"));
     assert_prints(RUN("", "-"), "");
     assert_prints(RUN("\xEF\xBB\xBF\r\n\r\n", "-"), "");
+    assert_fails(RUN("hello\rworld\r", "-"), 1, "CR alone");
     assert_fails(RUN("\xFF\xFEh", "-"), 1, "UTF-16");
 }
 
@@ -37,6 +38,9 @@ Test(run, reads_json_lines) {
     assert_prints(RUN(pairs, "-"), IDS("2,5,3,6,3") IDS("2,6,3,1,3"));
     assert_prints(RUN("", scratch_write("in.jsonl", "\"hello\\nworld\"\n")), IDS("2,5,6,3"));
     assert_prints(RUN("\"hello\"", "--format=jsonl"), IDS("2,5,3"));
+    assert_prints(RUN("[hello]", "-"), IDS("2,1,5,1,3"));
+    assert_fails(RUN("{\"text\": \"broken\n", "-"), 1, "--format lines");
+    assert_fails(RUN("[\n  {\"text\": \"hello\"}\n]\n", "-"), 1, "line 1");
     assert_prints(RUN("{}", "--format=lines"), IDS("2,1,1,3"));
 }
 
