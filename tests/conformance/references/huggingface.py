@@ -74,10 +74,17 @@ class HuggingFace(Reference):
 
         texts = [text for row in rows for text in row]
         texts = [word for words in texts for word in words] if call.is_split_into_words else texts
-        return self.mended(texts, call.split_special_tokens and self.yields_control_id(texts), encode)
+        return self.mended(texts, call.split_special_tokens and self.needs_barring(texts), encode)
 
-    def yields_control_id(self, texts):
-        return any(self.special_ids.intersection(each.ids) for each in encode_whole(self.tokenizer, texts, True))
+    def needs_barring(self, texts):
+        """Whether the library yields a control id although it splits special tokens. Only such words may change."""
+        words = ids_by_word(encode_whole(self.tokenizer, texts, True))
+        innocent = {place: ids for place, ids in words.items() if self.special_ids.isdisjoint(ids)}
+        if innocent == words:
+            return False
+        if not innocent.items() <= ids_by_word(encode_whole(self.variant(True, False), texts, True)).items():
+            raise Undefined("one word yields a control id, and another merges through one")
+        return True
 
     def mended(self, texts, barred, encode):
         """Encodes without the slip in offsets that follows a deleted first character."""
@@ -112,6 +119,14 @@ def encode_whole(tokenizer, texts, split_special_tokens=False):
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = split_special_tokens
     return tokenizer.encode_batch(texts, add_special_tokens=False)
+
+
+def ids_by_word(encodings):
+    words = {}
+    for row, encoding in enumerate(encodings):
+        for word, id_ in zip(encoding.word_ids, encoding.ids, strict=True):
+            words.setdefault((row, word), []).append(id_)
+    return words
 
 
 def flatten(normalizer):

@@ -21,6 +21,7 @@ def jobs(settings):
 def check(job):
     path = train(job)
     reference = HuggingFace.from_file(path)
+    (job.folder / "tokenizer_config.json").write_text(json.dumps({"model_input_names": reference.model_inputs}))
     with job.serve(path) as session:
         compare_random(job, session, reference, 60)
 
@@ -30,12 +31,20 @@ def train(job):
     while True:
         try:
             with library_errors():
-                document = train_once(job)
+                tokenizer = train_once(job)
         except Undefined:
             continue
-        path = job.folder / "tokenizer.json"
-        path.write_text(json.dumps(document))
-        return path
+        if has_distinct_added_tokens(tokenizer):
+            path = job.folder / "tokenizer.json"
+            tokenizer.save(str(path))
+            return path
+
+
+def has_distinct_added_tokens(tokenizer):
+    """Between two tokens that normalize alike, the library chooses by chance. One that vanishes is a listed refusal."""
+    normalize = tokenizer.normalizer.normalize_str if tokenizer.normalizer else str
+    texts = [normalize(token.content) for token in tokenizer.get_added_tokens_decoder().values() if token.normalized]
+    return all(texts) and len(set(texts)) == len(texts)
 
 
 def train_once(job):
@@ -51,14 +60,16 @@ def train_once(job):
     tokenizer.train_from_iterator([text[:100] for text in hard.texts(60)] + english(job), trainer)
 
     document = json.loads(tokenizer.to_str())
-    if document["model"]["type"] in ("BPE", "Unigram") and random.random() < 0.4:
+    # Byte fallback with a prefix or suffix is a listed refusal.
+    has_affix = any(map(document["model"].get, ("continuing_subword_prefix", "end_of_word_suffix")))
+    if document["model"]["type"] in ("BPE", "Unigram") and not has_affix and flip(random):
         add_byte_fallback(random, document["model"])
     tokenizer = Tokenizer.from_str(json.dumps(document))
     for text in random.sample(components.ADDED_TEXTS, random.choice((0, 1, 3, 6))):
         tokenizer.add_tokens([components.added_token(random, text, random.random() < 0.2)])
     start, end = ((token, tokenizer.token_to_id(token)) for token in ("<s>", "</s>"))
     tokenizer.post_processor = components.post_processor(random, start, end)
-    return json.loads(tokenizer.to_str())
+    return tokenizer
 
 
 def english(job):

@@ -47,18 +47,6 @@ PRE_TOKENIZERS = {
 }
 
 
-def jobs(settings):
-    return {
-        **{name: partial(check_normalizer, *stage) for name, stage in NORMALIZERS.items()},
-        **{f"split {name}": partial(check_pre_tokenizer, *stage) for name, stage in PRE_TOKENIZERS.items()},
-        "Precompiled": check_charsmap,
-        "Strip": check_strip,
-        "added tokens": check_added_tokens,
-        "t5/spiece.model": partial(check_file, SentencePiece, "t5/spiece.model", "a@"),
-        "tiktoken/o200k_base.tiktoken": partial(check_file, Tiktoken, "tiktoken/o200k_base.tiktoken", "a@!@"),
-    }
-
-
 def spelling_tokenizer(normalizer):
     """Gives a token for each byte of the normalized text."""
     tokenizer = Tokenizer(models.BPE({f"<0x{byte:02X}>": byte for byte in range(256)}, [], byte_fallback=True))
@@ -67,42 +55,60 @@ def spelling_tokenizer(normalizer):
 
 
 def word_tokenizer():
-    """Gives a token for each word."""
-    return Tokenizer(models.WordLevel({"unknown": 0}, "unknown"))
+    """Gives a token for each word. A few have ids of their own, so that ids alone show most boundaries."""
+    return Tokenizer(models.WordLevel({word: id_ for id_, word in enumerate(["unknown", *"aA!1 "])}, "unknown"))
 
 
-def check_normalizer(make, context, job):
+def normalizer_stage(make, context, job):
     texts = rows(job, context)
     if make in (normalizers.NFC, normalizers.NFKC):
         texts += [normalizers.NFD().normalize_str(text) for text in rows(job, ALONE, (0, 1, 2))]
-    check(job, spelling_tokenizer(make()), texts)
+    return spelling_tokenizer(make()), texts
 
 
-def check_charsmap(job):
+def charsmap_stage(job):
     """The map replaces a whole grapheme cluster that is short and starts with ª, which shows where clusters end."""
-    check(job, spelling_tokenizer(normalizers.Precompiled(charsmap(job.settings.data))), rows(job, "ª@ @ª "))
+    return spelling_tokenizer(normalizers.Precompiled(charsmap(job.settings.data))), rows(job, "ª@ @ª ")
 
 
-def check_pre_tokenizer(make, context, job):
+def pre_tokenizer_stage(make, context, job):
     tokenizer = word_tokenizer()
     tokenizer.pre_tokenizer = make()
-    check(job, tokenizer, rows(job, context))
+    return tokenizer, rows(job, context)
 
 
-def check_strip(job):
+def strip_stage(job):
     tokenizer = word_tokenizer()
     tokenizer.normalizer = normalizers.Strip()
     tokenizer.add_special_tokens(["<x>"])
-    check(job, tokenizer, rows(job, "<x>@"))
+    return tokenizer, rows(job, "<x>@")
 
 
-def check_added_tokens(job):
+def added_tokens_stage(job):
     tokenizer = word_tokenizer()
     tokenizer.add_tokens([AddedToken("zq", single_word=True), AddedToken("<x>", lstrip=True, rstrip=True)])
-    check(job, tokenizer, rows(job, "<x>@zq "))
+    return tokenizer, rows(job, "<x>@zq ")
 
 
-def check(job, tokenizer, texts):
+# Each gives a job's tokenizer and texts.
+STAGES = {
+    **{name: partial(normalizer_stage, *stage) for name, stage in NORMALIZERS.items()},
+    **{f"split {name}": partial(pre_tokenizer_stage, *stage) for name, stage in PRE_TOKENIZERS.items()},
+    "Precompiled": charsmap_stage,
+    "Strip": strip_stage,
+    "added tokens": added_tokens_stage,
+}
+
+
+def jobs(settings):
+    return {name: partial(check, make) for name, make in STAGES.items()} | {
+        "t5/spiece.model": partial(check_file, SentencePiece, "t5/spiece.model", "a@"),
+        "tiktoken/o200k_base.tiktoken": partial(check_file, Tiktoken, "tiktoken/o200k_base.tiktoken", "a@!@"),
+    }
+
+
+def check(make, job):
+    tokenizer, texts = make(job)
     path = job.folder / "tokenizer.json"
     tokenizer.save(str(path))
     with job.serve(path) as session:

@@ -12,11 +12,13 @@ from ..references.remote import Remote
 from ..session import Rejected, Undefined
 from ..traffic import RAGGED, hard_text
 from .trained import train
+from .unicode import STAGES
 
 
 def jobs(settings):
     trained = {f"tokenizer-{index:03}": check_trained for index in range(settings.size(150, 30))}
-    return {hub_id: partial(check_real, hub_id) for hub_id in HUB_IDS} | trained
+    stages = {f"stage {name}": partial(check_stage, make) for name, make in STAGES.items()}
+    return {hub_id: partial(check_real, hub_id) for hub_id in HUB_IDS} | stages | trained
 
 
 def check_real(hub_id, job):
@@ -26,6 +28,15 @@ def check_real(hub_id, job):
         AutoTokenizer.from_pretrained(hub_folder(hub_id)).backend_tokenizer.save(str(source))
     texts = corpora.texts(job.settings.data)
     if error := check(job, source, job.random.sample(texts, job.settings.size(len(texts), 2000)), 200):
+        job.tally.fail(f"tokenizers 1.0 cannot read {source}: {error}")
+
+
+def check_stage(make, job):
+    """1.0 has other Unicode tables than 0.23."""
+    tokenizer, texts = make(job)
+    source = job.folder / "tokenizer.json"
+    tokenizer.save(str(source))
+    if error := check(job, source, texts, 0):
         job.tally.fail(f"tokenizers 1.0 cannot read {source}: {error}")
 
 
@@ -45,7 +56,7 @@ def check(job, source, texts, count):
         assert document["version"] == "2.0"
         hard = hard_text(job, [token["content"] for token in document["added_tokens"]])
         with job.serve(target) as session:
-            for batch in corpora.batches(texts, 2000):
+            for batch in corpora.batches(texts, 1000):
                 request = {"inputs": {"text": batch}, "parameters": RAGGED, "outputs": ["input_ids"]}
                 session.compare(request, partial(answer, remote))
             for _ in range(count):
