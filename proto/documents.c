@@ -55,7 +55,7 @@ json_t *describe_pipeline(const struct pipeline *pipeline) {
         json_array_append_new(defaults, json_string(pipeline->default_outputs[i]));
     return json_pack("{ss ss so so so so so}", "name", pipeline->name, "fingerprint", pipeline->fingerprint, "inputs",
                      inputs, "outputs", list_outputs(pipeline, describe_output), "default_outputs", defaults,
-                     "parameters", parameters_describe(pipeline->parameters), "model",
+                     "parameters", parameters_describe(pipeline->parameters), "tokenizer",
                      pipeline->model ? describe_model(pipeline->model) : json_null());
 }
 
