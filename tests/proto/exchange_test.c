@@ -1,0 +1,158 @@
+#include "tests/support/exchange.h"
+
+#include <zlib.h>
+
+TestSuite(exchange, .init = rig_open, .fini = rig_close);
+
+static struct span repeat(const char *first, const char *middle, size_t count, const char *last) {
+    byte_vector text = {0};
+    struct span unit = wire_text(middle);
+    bool fits = bytes_append(&rig.arena, &text, wire_text(first), &rig.err);
+    while (count-- > 0)
+        fits &= bytes_append(&rig.arena, &text, unit, &rig.err);
+    cr_assert(fits && bytes_append(&rig.arena, &text, wire_text(last), &rig.err));
+    return bytes_span(&text);
+}
+
+Test(exchange, takes_every_form_of_a_request) {
+    static const char *const BODIES[] = {
+        "{'inputs': 'a', 'outputs': ['input_ids']}",
+        "\xEF\xBB\xBF {\r\n'outputs': ['input_ids', 'input_ids'],\t'inputs': ['\\u0061'], 'parameters': null}\n",
+        "{'inputs': {'text_pair': null, 'text': ['a']}, 'outputs': ['input_ids']}",
+        "{'inputs': ['a'], 'outputs': ['input_ids'], 'parameters': {'is_split_into_words': true}}",
+    };
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    for (size_t i = 0; i < COUNT_OF(BODIES); i++)
+        expect_outputs(bert, BODIES[i], "{'input_ids': [[2, 35, 3]]}");
+}
+
+Test(exchange, errors_name_the_place_and_the_cause) {
+    static const struct {
+        const char *body, *words;
+        enum error_code code;
+    } CASES[] = {
+        {"", "the text is empty", ERROR_MALFORMED_JSON},
+        {"{'inputs': [1, ", "ends too early", ERROR_MALFORMED_JSON},
+        {"['a']", "expected an object", ERROR_INVALID_INPUT},
+        {"{}", "'text' is missing", ERROR_INVALID_INPUT},
+        {"{'inputs': ['a', 'b', 7]}", "inputs: text: row 2: expected a string, got the number 7", ERROR_INVALID_INPUT},
+        {"{'inputs': [['a', 'b']]}", "is_split_into_words", ERROR_INVALID_INPUT},
+        {"{'inputs': {'text': ['a'], 'text_pair': ['a', 'b']}}", "has 2 rows, but 'text' has 1", ERROR_INVALID_INPUT},
+        {"{'inputs': 'a', 'inputs': 'b'}", "given twice", ERROR_INVALID_INPUT},
+        {"{'input': 'a'}", "inputs", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': {'txt': 'a'}}", "text", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': 'a', 'outputs': ['word_id']}", "word_ids", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': 'a', 'parameters': {'max_len': 3}}", "max_length", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': 'a', 'parameters': {'max_length': -1}}", "max_length: expected an integer",
+         ERROR_INVALID_PARAMETER},
+        {"{'inputs': 'a', 'parameters': {'dtype': 1}}", "expected \"int64\" or \"int32\"", ERROR_INVALID_PARAMETER},
+        {"{'inputs': 'a', 'fingerprint': 'old'}", "pins 'old'", ERROR_FINGERPRINT_MISMATCH},
+    };
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        expect_request_error(bert, CASES[i].body, CASES[i].code, CASES[i].words);
+}
+
+Test(exchange, limits_refuse_by_name) {
+    struct request request = {wire_pipeline("bert", NULL), .limits = {.rows = 3, .depth = 4, .output = 4000}};
+    cr_expect_eq(wire_send(request, wire_text("{'inputs': ['a', 'b', 'c']}")).code, ERROR_NONE);
+    expect_answer_error(wire_send(request, wire_text("{'inputs': ['a', 'b', 'c', 'd']}")), ERROR_TOO_LARGE,
+                        "--max-rows");
+    expect_answer_error(wire_send(request, repeat("{'inputs': ", "[", 100000, "")), ERROR_TOO_LARGE, "--max-depth");
+    expect_answer_error(
+        wire_send(request,
+                  wire_text("{'inputs': 'a', 'parameters': {'padding': 'max_length', 'max_length': 2000000000}}")),
+        ERROR_TOO_LARGE, "--max-output");
+}
+
+Test(exchange, ranges_in_any_order_make_one_reply) {
+    struct request request = {wire_pipeline("bert", NULL)};
+    struct answer answer =
+        wire_send(request, repeat("{'outputs': ['input_ids'], 'inputs': [", "'a',", 300000, "'a b']}"));
+    struct span outputs = repeat("'outputs':{'input_ids':[", "[2,35,3,0],", 300000, "[2,35,36,3]]}}");
+    cr_expect(span_ends_with(answer.body, outputs));
+    cr_expect_gt(answer.reply.piece_count, 1);
+    struct reply_counts counts = answer.reply.counts;
+    cr_expect(counts.rows == 300001 && counts.tokens == 900004 && counts.padding == 300000);
+}
+
+Test(exchange, an_error_names_the_lowest_row) {
+    struct span rows = repeat("", "'a',", 20000, "'a b c',");
+    const char *unit = arena_copy(&rig.arena, rows, &rig.err);
+    expect_answer_error(wire_send((struct request){wire_pipeline("bert", NULL)},
+                                  repeat("{'parameters': {'max_length': 4}, 'inputs': [", unit, 4, "'a']}")),
+                        ERROR_ROW_TOO_LONG, "row 20000:");
+}
+
+static bool stays_light(const struct pipeline *pipeline, struct span body) {
+    struct request request = {pipeline, rig.cpu, .body = arena_copy(&rig.arena, body, &rig.err),
+                              .body_size = body.size};
+    struct exchange *exchange = exchange_open(&request, &rig.arena, &rig.err);
+    for (size_t tasks; (tasks = exchange_advance(exchange)) > 0;) {
+        if (!exchange_is_light(exchange))
+            return false;
+        for (size_t i = 0; i < tasks; i++)
+            exchange_work(exchange, i, NULL);
+    }
+    return true;
+}
+
+Test(exchange, is_light_only_if_small_in_input_and_output) {
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    cr_expect(stays_light(bert, repeat("{'inputs': [", "'the cat sat on the mat',", 31, "'a']}")));
+    cr_expect_not(stays_light(bert, repeat("{'inputs': [", "'the cat sat on the mat',", 9000, "'a']}")));
+    cr_expect_not(stays_light(
+        bert, wire_text("{'inputs': 'a', 'parameters': {'padding': 'max_length', 'max_length': 1000000}}")));
+}
+
+Test(exchange, inflates_within_the_body_limit) {
+    struct span body = repeat("{'inputs': 'a', 'outputs': ['lengths']", " ", 200000, "}");
+    Bytef packed[1000];
+    uLongf size = sizeof packed;
+    cr_assert_eq(compress(packed, &size, (const Bytef *)body.data, body.size), Z_OK);
+    struct request request = {wire_pipeline("bert", NULL), .content_encoding = "deflate", .limits.body = body.size};
+    expect_same_json(json_object_get(wire_json(wire_send(request, (struct span){(char *)packed, size})), "outputs"),
+                     rig_json("{'lengths': [3]}"));
+    expect_answer_error(wire_send(request, (struct span){(char *)packed, size - 1}), ERROR_BAD_REQUEST,
+                        "ends too early");
+    request.limits.body--;
+    expect_answer_error(wire_send(request, (struct span){(char *)packed, size}), ERROR_TOO_LARGE, "--max-body");
+    request.content_encoding = "br";
+    expect_answer_error(wire_send(request, body), ERROR_BAD_REQUEST, "'br' is not supported");
+}
+
+/* Fails the Nth allocation for every N. */
+static void expect_clean_failures(struct request request, struct span body) {
+    struct answer expected = wire_send(request, body);
+    cr_assert_eq(expected.code, ERROR_NONE, "%s", expected.message);
+    request.cpu = rig.cpu;
+    request.body_size = body.size;
+    for (size_t failing = 1, spare = 0; spare == 0; failing++) {
+        struct memory memory = {.fail_countdown = failing};
+        struct arena arena = {.memory = &memory};
+        request.body = arena_copy(&rig.arena, body, &rig.err);
+        struct exchange *exchange = exchange_open(&request, &arena, &rig.err);
+        const struct reply *reply = exchange ? exchange_finish(exchange, NULL) : NULL;
+        if (reply && !reply->error)
+            cr_assert_eq(reply->size, expected.body.size);
+        else
+            cr_assert_eq((reply ? reply->error : &rig.err)->code, ERROR_OUT_OF_MEMORY);
+        spare = memory.fail_countdown;
+        arena_release(&arena);
+        cr_assert_eq(memory.used, 0);
+    }
+}
+
+Test(exchange, running_out_of_memory_anywhere_is_a_clean_refusal) {
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    expect_clean_failures((struct request){bert},
+                          repeat("{'outputs': ['tokens', 'offset_mapping'], 'inputs': {'text': 'a', 'text_pair': [",
+                                 "'a b',", 7000, "'a']}}"));
+    expect_clean_failures(
+        (struct request){bert, .protocol = PROTOCOL_OIP},
+        repeat("{'inputs': [{'name': 'text', 'datatype': 'BYTES', 'shape': [901], 'data': [", "'a',", 900, "'a']}]}"));
+    expect_clean_failures((struct request){bert, .protocol = PROTOCOL_JSON_LINES},
+                          repeat("", "{'text': 'a'}\n", 900, ""));
+    expect_clean_failures((struct request){bert, .protocol = PROTOCOL_DECODE},
+                          repeat("{'ids': [", "[35, 36],", 900, "[]]}"));
+}
