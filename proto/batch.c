@@ -11,7 +11,7 @@ bool exchange_start_inputs(struct exchange *exchange, const struct pipeline *pip
     exchange->parameters = *pipeline->parameters;
     exchange->inputs = arena_alloc(exchange->arena, pipeline->input_count, sizeof(struct input), exchange->err);
     for (size_t i = 0; exchange->inputs && i < pipeline->input_count; i++)
-        exchange->inputs[i] = (struct input){pipeline->inputs[i].type.element};
+        exchange->inputs[i] = (struct input){pipeline->inputs[i].type.element, pipeline->inputs[i].type.optional};
     return exchange->inputs;
 }
 
@@ -60,7 +60,7 @@ static bool settle_shape(struct exchange *exchange, size_t index) {
                     exchange->pipeline->model ? ". Send words with \"is_split_into_words\": true, and pairs as "
                                                 "{\"text\": [...], \"text_pair\": [...]}"
                                               : "");
-    if (input->bare || (input->count > 0 && has_rows_of_values(exchange)))
+    if (input->bare || input->missing.count > 0 || (input->count > 0 && has_rows_of_values(exchange)))
         return fail(err, ERROR_INVALID_INPUT, "row 0: expected an array of %ss, got one %s", element, element);
     input->bare = input->count > 0;
     return input_start_rows(input, exchange->arena, err) &&
@@ -72,13 +72,14 @@ static bool bind_inputs(struct exchange *exchange) {
     const char *counted = NULL;
     exchange->rows = 1;
     for (size_t i = 0; i < pipeline->input_count; i++) {
-        const struct input *input = &exchange->inputs[i];
+        struct input *input = &exchange->inputs[i];
         const char *name = pipeline->inputs[i].name;
         if (!input->given && !pipeline->inputs[i].type.optional)
             return fail(exchange->err, ERROR_INVALID_INPUT, "inputs: '%s' is missing", name);
         if (input->given && !settle_shape(exchange, i))
             return fail_in(exchange->err, "inputs: %s", name);
-        exchange->columns[i] = input_column(input);
+        if (!input_finish(input, &exchange->columns[i], exchange->arena, exchange->err))
+            return false;
         if (!input->given || input->bare)
             continue;
         if (counted && input_rows(input) != exchange->rows)

@@ -35,11 +35,11 @@ static bool admit(struct draft *draft, size_t size) {
     size_t total = size_add(size_add(draft->size, size), draft->text.count);
     size_t limit = draft->limit ? draft->limit : (size_t)1 << 40;
     if (!draft->failed && total > limit) {
-        error_set(
-            draft->err, ERROR_TOO_LARGE,
-            "the reply needs room for %zu bytes or more, and the limit (--max-output) is %zu. Send fewer rows, or ask for "
-            "less padding or fewer outputs",
-            total, limit);
+        error_set(draft->err, ERROR_TOO_LARGE,
+                  "the reply needs room for %zu bytes or more, and the limit (--max-output) is %zu. Send fewer rows, "
+                  "or ask for "
+                  "less padding or fewer outputs",
+                  total, limit);
         draft->failed = true;
     }
     return !draft->failed;

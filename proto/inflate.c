@@ -31,8 +31,8 @@ static bool inflate_body(struct exchange *exchange, z_stream *stream, byte_vecto
         read += offered - stream->avail_in;
         body->count += STEP - stream->avail_out;
         if (request->limits.body && body->count > request->limits.body)
-            return fail(exchange->err, ERROR_TOO_LARGE, "the body inflates to more than %zu bytes, the limit (--max-body)",
-                        request->limits.body);
+            return fail(exchange->err, ERROR_TOO_LARGE,
+                        "the body inflates to more than %zu bytes, the limit (--max-body)", request->limits.body);
         if (status == Z_STREAM_END && read == request->body_size)
             return true;
         if (status == Z_STREAM_END) /* A gzip file may have several members. */

@@ -7,9 +7,12 @@
 /* Values taken between two checks of room. */
 enum { RUN_MAX = 256 };
 
+static const _Alignas(union value) char PADDED_NOTHING[ARENA_PADDING];
+
 bool check_row_limit(size_t rows, size_t limit, struct error *err) {
     return !limit || rows <= limit ||
-           fail(err, ERROR_TOO_LARGE, "the batch has more than %zu rows, the limit (--max-rows). Send smaller batches", limit);
+           fail(err, ERROR_TOO_LARGE, "the batch has more than %zu rows, the limit (--max-rows). Send smaller batches",
+                limit);
 }
 
 void *input_extend(struct input *input, size_t count, struct arena *arena, struct error *err) {
@@ -35,6 +38,23 @@ bool input_start_rows(struct input *input, struct arena *arena, struct error *er
 
 bool input_end_row(struct input *input, struct arena *arena, struct error *err) {
     return vector_push(arena, &input->offsets, err, input->count);
+}
+
+static bool mark_present_up_to(struct input *input, size_t rows, struct arena *arena, struct error *err) {
+    while (input->missing.count < rows)
+        if (!vector_push(arena, &input->missing, err, false))
+            return false;
+    return true;
+}
+
+bool input_add_missing(struct input *input, struct arena *arena, struct error *err) {
+    if (!mark_present_up_to(input, input_rows(input), arena, err) || !vector_push(arena, &input->missing, err, true))
+        return false;
+    if (input->nested)
+        return input_end_row(input, arena, err);
+    void *value = input_extend(input, 1, arena, err);
+    union value empty = input->element == ELEMENT_STRING ? (union value){{PADDED_NOTHING}} : (union value){0};
+    return value && memcpy(value, &empty, element_size(input->element));
 }
 
 static bool convert(enum element element, struct reader *reader, enum token token, void *value) {
@@ -92,41 +112,37 @@ static bool fail_at(struct reader *reader, const char *unit, size_t index) {
     return reader->err->code == ERROR_INVALID_INPUT && fail_in(reader->err, "%s %zu", unit, index);
 }
 
-/* From an array's first element to its end. */
-static bool add_values(struct input *input, struct reader *reader, enum token token, const char *unit, size_t limit,
-                       struct arena *arena) {
-    for (size_t first = input->count; token != TOKEN_CLOSE; token = reader_next(reader)) {
-        if (!add_value(input, reader, token, arena))
-            return fail_at(reader, unit, input->count - first);
-        if (!add_run(input, reader, arena) || !check_row_limit(input->count, limit, reader->err))
-            return false;
-    }
-    return true;
-}
-
 bool input_read_row(struct input *input, struct reader *reader, enum token token, struct arena *arena) {
+    if (token == TOKEN_NULL && input->optional)
+        return input_add_missing(input, arena, reader->err);
     if (!input->nested)
         return add_value(input, reader, token, arena);
     if (token != TOKEN_ARRAY)
         return fail_token(reader, token, "an array");
-    return add_values(input, reader, reader_next(reader), "item", 0, arena) && input_end_row(input, arena, reader->err);
+    for (size_t first = input->count; (token = reader_next(reader)) != TOKEN_CLOSE;) {
+        if (!add_value(input, reader, token, arena))
+            return fail_at(reader, "item", input->count - first);
+        if (!add_run(input, reader, arena))
+            return false;
+    }
+    return input_end_row(input, arena, reader->err);
 }
 
-bool input_read(struct input *input, struct reader *reader, enum token token, size_t row_limit, bool may_be_one_row,
+bool input_read(struct input *input, struct reader *reader, enum token token, size_t row_limit, bool is_list,
                 struct arena *arena) {
     input->given = true;
     input->bare = token != TOKEN_ARRAY;
     if (input->bare)
         return add_value(input, reader, token, arena);
     token = reader_next(reader);
-    if (token != TOKEN_ARRAY)
-        return add_values(input, reader, token, "row", may_be_one_row ? 0 : row_limit, arena);
-    if (!input_start_rows(input, arena, reader->err))
+    if ((token == TOKEN_ARRAY || (token == TOKEN_NULL && is_list)) && !input_start_rows(input, arena, reader->err))
         return false;
     for (; token != TOKEN_CLOSE; token = reader_next(reader)) {
         if (!input_read_row(input, reader, token, arena))
             return fail_at(reader, "row", input_rows(input));
-        if (!check_row_limit(input_rows(input), row_limit, reader->err))
+        if (!input->nested && !add_run(input, reader, arena))
+            return false;
+        if ((input->nested || !is_list) && !check_row_limit(input_rows(input), row_limit, reader->err))
             return false;
     }
     return true;
@@ -147,15 +163,17 @@ bool input_read_flat(struct input *input, struct reader *reader, enum token toke
     return true;
 }
 
-struct column input_column(const struct input *input) {
-    static const union value NO_VALUES;
-    return (struct column){
+bool input_finish(struct input *input, struct column *column, struct arena *arena, struct error *err) {
+    if (input->missing.count > 0 && !mark_present_up_to(input, input_rows(input), arena, err))
+        return false;
+    *column = (struct column){
         .element = input->element,
         .absent = !input->given,
         .missing = input->missing.data,
         .rows = input_rows(input),
         .offsets = input->nested ? input->offsets.data : NULL,
         .width = 1,
-        .values = input->values.data ? input->values.data : (void *)&NO_VALUES,
+        .values = input->values.data ? input->values.data : (void *)PADDED_NOTHING,
     };
+    return true;
 }

@@ -41,18 +41,6 @@ static bool read_line(struct exchange *exchange, struct reader *reader, enum tok
     return token == TOKEN_CLOSE;
 }
 
-static bool add_placeholder(struct exchange *exchange, struct input *input) {
-    if (input->nested)
-        return input_end_row(input, exchange->arena, exchange->err);
-    void *value = input_extend(input, 1, exchange->arena, exchange->err);
-    if (!value)
-        return false;
-    union value empty =
-        input->element == ELEMENT_STRING ? (union value){{exchange->request.body, 0}} : (union value){0};
-    memcpy(value, &empty, element_size(input->element));
-    return true;
-}
-
 /* Notes the inputs that the line left out. */
 static bool complete_row(struct exchange *exchange) {
     for (size_t i = 0; i < exchange->pipeline->input_count; i++) {
@@ -62,8 +50,7 @@ static bool complete_row(struct exchange *exchange) {
         input->given |= !missing;
         if (missing && !port->type.optional)
             return fail(exchange->err, ERROR_INVALID_INPUT, "'%s' is missing", port->name);
-        if ((port->type.optional && !vector_push(exchange->arena, &input->missing, exchange->err, missing)) ||
-            (missing && !add_placeholder(exchange, input)))
+        if (missing && !input_add_missing(input, exchange->arena, exchange->err))
             return false;
     }
     exchange->rows++;

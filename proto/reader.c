@@ -227,7 +227,8 @@ static ALWAYS_INLINE enum token read_word(struct reader *reader, char *at, struc
 
 static enum token open_container(struct reader *reader, char *at) {
     if (reader->depth == reader->depth_limit) {
-        error_set(reader->err, ERROR_TOO_LARGE, "the JSON at byte %zu is nested deeper than %zu, the limit (--max-depth)",
+        error_set(reader->err, ERROR_TOO_LARGE,
+                  "the JSON at byte %zu is nested deeper than %zu, the limit (--max-depth)",
                   (size_t)(at - reader->start), reader->depth_limit);
         reader->state = READER_FAILED;
         return TOKEN_ERROR;

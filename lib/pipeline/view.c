@@ -52,8 +52,13 @@ static bool blame(const struct view *view, const struct part *part, size_t row, 
     return fail_in(err, "row %zu", first + run->blamed_row);
 }
 
-/* The lowest row that is too long, or the row count. */
-static size_t check_lengths(const struct view *view, const struct part *part, size_t output, struct error *err) {
+/* Each check gives the lowest row at fault, or the row count. */
+typedef size_t row_check(const struct view *view, const struct tensor *tensor, const struct part *part,
+                         struct error *err);
+
+static size_t check_lengths(const struct view *view, const struct tensor *tensor, const struct part *part,
+                            struct error *err) {
+    size_t output = tensor->output;
     const struct column *column = &part->columns[output];
     const char *name = view->pipeline->outputs[output].name;
     if (!column->offsets || check_length(view->parameters, name, part->summaries[output].longest, err))
@@ -64,8 +69,9 @@ static size_t check_lengths(const struct view *view, const struct part *part, si
     return row;
 }
 
-/* The same for a value that its tensor cannot hold. */
-static size_t check_values(const struct tensor *tensor, const struct part *part, struct error *err) {
+static size_t check_values(const struct view *view, const struct tensor *tensor, const struct part *part,
+                           struct error *err) {
+    (void)view;
     const struct column *column = &part->columns[tensor->output];
     if (tensor->source != SOURCE_VALUES || tensor->element != ELEMENT_INT32 || column->element != ELEMENT_INT64)
         return column->rows;
@@ -78,6 +84,33 @@ static size_t check_values(const struct tensor *tensor, const struct part *part,
             value = column->int64s[at++];
         if (value != (int32_t)value) {
             error_set(err, ERROR_INVALID_PARAMETER, "%s holds %" PRId64 ", which int32 cannot", tensor->name, value);
+            return row;
+        }
+    }
+    return column->rows;
+}
+
+/* The `lod` that says where a sequence's rows end: its own if there is one, or else the first. */
+static const struct tensor *find_lod(const struct view *view, const struct tensor *sequence) {
+    const struct tensor *found = NULL;
+    for (const struct tensor *tensor = view->tensors.data; tensor < view->tensors.data + view->tensors.count; tensor++)
+        if (tensor->source == SOURCE_LOD && tensor->for_predictor == sequence->for_predictor &&
+            (!found || tensor->output == sequence->output))
+            found = tensor;
+    return found;
+}
+
+static size_t check_lod(const struct view *view, const struct tensor *tensor, const struct part *part,
+                        struct error *err) {
+    const struct column *column = &part->columns[tensor->output];
+    const struct tensor *lod =
+        tensor->sequence && view->parameters->layout == LAYOUT_LOD ? find_lod(view, tensor) : NULL;
+    for (size_t row = 0; lod && row < column->rows; row++) {
+        size_t size = column_row_size(column, row), described = column_row_size(&part->columns[lod->output], row);
+        if (size != described) {
+            const char *name = view->pipeline->outputs[tensor->output].name;
+            error_set(err, ERROR_INVALID_INPUT, "%s has %zu items, but %s gives the row %zu. Ask for %s_lod too", name,
+                      size, lod->name, described, name);
             return row;
         }
     }
@@ -125,14 +158,15 @@ static struct column_summary summarize(const struct column *column) {
 }
 
 bool view_measure_part(const struct view *view, const struct part *part, struct run *run, struct error *err) {
+    static row_check *const CHECKS[] = {check_lengths, check_values, check_lod};
     for (uint64_t rest = view->wanted; rest; rest &= rest - 1)
         part->summaries[__builtin_ctzll(rest)] = summarize(&part->columns[__builtin_ctzll(rest)]);
     size_t lowest = SIZE_MAX;
     for (size_t i = 0; i < view->tensors.count; i++) {
         const struct tensor *tensor = &view->tensors.data[i];
-        for (int check = 0; check < 2; check++) {
+        for (size_t check = 0; check < COUNT_OF(CHECKS); check++) {
             struct error fault;
-            size_t row = check ? check_values(tensor, part, &fault) : check_lengths(view, part, tensor->output, &fault);
+            size_t row = CHECKS[check](view, tensor, part, &fault);
             if (row < size_min(lowest, part->columns[tensor->output].rows)) {
                 lowest = row;
                 *err = fault;

@@ -19,6 +19,7 @@ Test(exchange, takes_every_form_of_a_request) {
         "{'inputs': 'a', 'outputs': ['input_ids']}",
         "\xEF\xBB\xBF {\r\n'outputs': ['input_ids', 'input_ids'],\t'inputs': ['\\u0061'], 'parameters': null}\n",
         "{'inputs': {'text_pair': null, 'text': ['a']}, 'outputs': ['input_ids']}",
+        "{'inputs': {'text_pair': [null], 'text': ['a']}, 'outputs': ['input_ids']}",
         "{'inputs': ['a'], 'outputs': ['input_ids'], 'parameters': {'is_split_into_words': true}}",
     };
     const struct pipeline *bert = wire_pipeline("bert", NULL);
