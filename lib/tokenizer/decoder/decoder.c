@@ -6,7 +6,8 @@ struct decoder {
     const struct cpu *cpu;
     struct digest digest;
     int32_t empty_id; /* A vocabulary may hold the empty string, which `tokenizer_token` does not tell from none. */
-    /* The reference skips special tokens by their text, so it keeps one that the normalizer has changed. */
+    /* tokenizers skips special tokens by their text, so it keeps one that the normalizer has changed, and drops a piece
+     * that is spelled like one. Vocabularies of raw bytes go by the id, and have no texts here. */
     struct string_table special_texts;
     size_t count;
     struct decoder_step steps[];
@@ -56,7 +57,7 @@ static bool note_vocabulary(struct decoder *decoder, const struct tokenizer_spec
             decoder->empty_id = vocabulary->model.pieces.data[i].id;
     for (size_t i = 0; i < vocabulary->added_tokens.count; i++) {
         const struct added_token *token = &vocabulary->added_tokens.data[i];
-        if (!token->special)
+        if (!token->special || vocabulary->model.raw_bytes)
             continue;
         struct span text = {arena_copy(arena, token->text, err), token->text.size};
         int32_t *id = text.data ? string_table_place(&decoder->special_texts, text, arena, err) : NULL;
@@ -99,8 +100,9 @@ static bool look_up_tokens(const struct decoder *decoder, struct decoding *decod
         struct span token = id >= 0 && id == decoder->empty_id ? SPAN("") : tokenizer_token(decoding->tokenizer, id);
         if (!token.data)
             return fail(decoding->err, ERROR_INVALID_INPUT, "position %zu: no token has the id %d", i, id);
-        if (!decoding->skips_special_tokens || !tokenizer_is_special(decoding->tokenizer, id) ||
-            string_table_find(&decoder->special_texts, token) == NO_ID)
+        bool special = decoder->special_texts.count ? string_table_find(&decoder->special_texts, token) != NO_ID
+                                                    : tokenizer_is_special(decoding->tokenizer, id);
+        if (!special || !decoding->skips_special_tokens)
             decoding->tokens[decoding->count++] = token;
     }
     return true;

@@ -37,6 +37,12 @@ Test(decoder, a_special_token_that_the_normalizer_changes_is_kept_as_in_the_refe
     cr_expect_str_eq(decode(rig_load(path, NULL), (int32_t[]){0, 1, 2}, 3, true), "a <b>");
 }
 
+Test(decoder, a_piece_spelled_like_a_special_token_is_skipped_too) {
+    const char *path = rig_patch(NULL, "{'model': {'vocab': [['<s>', 0], ['a', -1], ['<s>', -2]]},"
+                                       " 'added_tokens': [{'content': '<s>', 'special': true}]}");
+    cr_expect_str_eq(decode(rig_load(path, NULL), (int32_t[]){0, 1, 2}, 3, true), "a");
+}
+
 Test(decoder, half_a_character_gives_one_replacement_in_gpt2_and_two_in_sentencepiece) {
     const char *path = rig_patch(NULL, "{'model': {'vocab': {'ð': 0, 'Ł': 1}, 'merges': []},"
                                        " 'decoder': {'type': 'ByteLevel'}}");
