@@ -60,6 +60,7 @@ struct encoder {
     struct tokens *tokens;
     size_t first_token, token_limit;
     int32_t word;
+    bool after_control;
 };
 
 static inline struct span tokenizer_piece(const struct tokenizer *tokenizer, int32_t id) {

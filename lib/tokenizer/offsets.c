@@ -57,13 +57,17 @@ static bool show_tokens(struct encoder *encoder, const struct text *text, size_t
     return true;
 }
 
-static void number_words_by_spaces(struct encoder *encoder, const struct text *text, size_t first) {
+/* A word starts at each token that starts with a space, and a control token is a word of its own. */
+static void number_words_by_spaces(struct encoder *encoder, const struct text *text, size_t first, bool added) {
     struct tokens *tokens = encoder->tokens;
+    bool control = added && encoder->tokenizer->special[tokens->ids.data[first]];
     for (size_t i = first; i < tokens->ids.count; i++) {
         struct token_span span = tokens->spans.data[i];
         bool opens = text->data[span.start] == ' ' && (i == first || tokens->spans.data[i - 1].start != span.start);
+        opens |= i == first && (control || encoder->after_control);
         tokens->words.data[i] = i == encoder->first_token ? 0 : tokens->words.data[i - 1] + opens;
     }
+    encoder->after_control = control;
 }
 
 static void follow_origins(const struct text *text, bool tiled, struct token_span *spans, size_t count) {
@@ -87,7 +91,7 @@ bool place_tokens(struct encoder *encoder, const struct text *text, size_t first
     if (!show_tokens(encoder, text, first, added))
         return false;
     if (sentencepiece && encoder->options.words)
-        number_words_by_spaces(encoder, text, first);
+        number_words_by_spaces(encoder, text, first, added);
     if (encoder->options.spans)
         follow_origins(text, sentencepiece, tokens->spans.data + first, tokens->ids.count - first);
     return true;
