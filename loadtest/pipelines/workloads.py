@@ -35,8 +35,8 @@ def batches(rows: Sequence[Any], size: int = BATCH_ROWS) -> list[list[Any]]:
 def digest(tensors: Iterable[Any]) -> str:
     """Equal for equal integer tensors, whoever made them."""
     state = hashlib.sha256()
-    for tensor in tensors:
-        state.update(repr(np.shape(tensor)).encode() + np.asarray(tensor).astype(np.int64).tobytes())
+    for array in map(np.asarray, tensors):
+        state.update(repr(array.shape).encode() + array.astype(np.int64).tobytes())
     return state.hexdigest()
 
 
