@@ -40,6 +40,8 @@ static bool read_byte_fallback(struct draft *draft, const json_t *model) {
     struct model_spec *spec = &draft->spec.model;
     if (!json_get_bool(model, "byte_fallback", &spec->byte_fallback, draft->err))
         return false;
+    if (json_is_true(json_object_get(model, "byte_level")))
+        spec->byte_fallback = false; /* As tokenizers 1.0 has it. */
     for (unsigned byte = 0; spec->byte_fallback && byte <= UINT8_MAX; byte++) {
         char piece[sizeof "<0xFF>"];
         snprintf(piece, sizeof piece, "<0x%02X>", byte);

@@ -15,6 +15,12 @@ Test(tokenizer_json, version_2_equals_the_library_that_writes_it) {
     expect_reference_results("version_2");
 }
 
+Test(tokenizer_json, a_byte_level_model_of_version_2_has_no_byte_fallback) {
+    const char *path = rig_patch(NULL, "{'version': '2.0', 'model': {'vocab': {'?': 0, '<0x61>': 1}, 'merges': [],"
+                                       " 'unk_token': '?', 'byte_level': true, 'byte_fallback': true}}");
+    expect_tokens(rig_load(path, NULL), "a", "?");
+}
+
 Test(tokenizer_json, added_tokens_are_numbered_in_order_whatever_ids_they_claim) {
     const char *path =
         rig_patch(NULL, "{'model': {'vocab': {'a': 0, 'b': 1}, 'merges': []}, 'added_tokens': ["
