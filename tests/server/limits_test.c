@@ -68,10 +68,12 @@ Test(limits, what_can_never_fit_in_memory_is_too_large) {
 Test(limits, what_cannot_fit_now_is_shed_and_small_requests_go_on) {
     struct test_server *server = START_SERVER("byt5", "--memory-limit", "48MiB", "--workers", "1");
     int hog = http_connect(server);
-    http_write(hog, post_head(20 << 20, ""));
+    http_write(hog, post_head(12 << 20, ""));
     http_write(hog, batch(1000));
-    while (server_metric(server, LARGE_MEMORY) == 0)
+    for (int tries = 0; server_metric(server, LARGE_MEMORY) == 0; tries++) {
+        cr_assert_lt(tries, 1000);
         pause_ms(10);
+    }
     struct http_reply reply = post_batch(server, 5000);
     http_expect_error(reply, 503, "out_of_memory", "--memory-limit");
     cr_assert_str_eq(http_header(reply, "Retry-After"), "1");
@@ -86,7 +88,7 @@ Test(limits, what_cannot_fit_now_is_shed_and_small_requests_go_on) {
 Test(limits, a_declared_size_reserves_nothing) {
     struct test_server *server = START_SERVER("byt5", "--memory-limit", "48MiB", "--workers", "1");
     int idler = http_connect(server);
-    http_write(idler, post_head(20 << 20, ""));
+    http_write(idler, post_head(12 << 20, ""));
     http_write(idler, SPAN("{"));
     expect_batch(post_batch(server, 5000), 5000);
     close(idler);
