@@ -1,4 +1,5 @@
-/* The places where other implementations part from the reference. Every expected value is tokenizers 0.23's. */
+/* The places where other implementations part from the reference. Expected values are those of tokenizers 0.23 and
+ * sentencepiece, but for the two differences that docs/models.md states. Truncation is with `assemble`'s tests. */
 #include "tests/support/tokenizer.h"
 
 TestSuite(pitfalls, .init = rig_open, .fini = rig_close);
@@ -37,6 +38,12 @@ Test(pitfalls, normal_forms_see_unicode_9) {
                   "\u32FF", "\u32FF");
     expect_tokens(from_json(arena_printf(&rig.arena, &rig.err, "{%s, 'normalizer': {'type': 'NFD'}}", model)),
                   "a\u0301\u1DFA", "a \u0301 \u1DFA");
+}
+
+Test(pitfalls, nfkc_grows_three_bytes_to_eighteen_characters) {
+    const struct loaded_tokenizer *loaded = from_json("{'model': {'vocab': {'w': 0}, 'unk_token': 'w', 'merges': []},"
+                                                      " 'normalizer': {'type': 'NFKC'}}");
+    expect_tokens(loaded, "\uFDFA", "w w w w w w w w w w w w w w w w w w");
 }
 
 Test(pitfalls, bert_deletes_controls) {
