@@ -1,5 +1,6 @@
 #include "server/line_reader.h"
 #include "tests/support/command.h"
+#include "tests/support/server.h"
 
 #include <stdio.h>
 #include <unistd.h>
