@@ -1,0 +1,119 @@
+/* The engine's shortcuts change no result: each is compared with the way that does without it. */
+#include "lib/base/size.h"
+#include "lib/base/utf8.h"
+#include "tests/support/tokenizer.h"
+
+#include <stdlib.h>
+
+TestSuite(encoder, .init = rig_open, .fini = rig_close);
+
+static const char *const SOURCES[] = {FIXTURES "bert",          FIXTURES "roberta",   FIXTURES "unigram",
+                                      FIXTURES "unigram.model", FIXTURES "bpe.model", FIXTURES "word.model"};
+
+static const char *const PARTS[] = {" ",         " ",
+                                    " ",         " ",
+                                    "the",       "The",
+                                    "quick",     "London",
+                                    "a",         "x",
+                                    "'s",        ".",
+                                    "  ",        "\n",
+                                    "12345",     "é",
+                                    "e\xCC\x81", "中文",
+                                    "🦩",      "Привет",
+                                    "\xC2\xA0",  "\x01",
+                                    "[SEP]",     "<mask>",
+                                    "</s>",      "internationalisation"};
+
+static struct span random_text(unsigned short state[3], size_t parts) {
+    byte_vector text = {0};
+    for (size_t i = 0; i <= parts; i++)
+        cr_assert(bytes_append(&rig.arena, &text, span_of(PARTS[(size_t)nrand48(state) % COUNT_OF(PARTS)]), &rig.err));
+    return bytes_span(&text);
+}
+
+static struct tokens encode(const struct loaded_tokenizer *loaded, struct encode_options options,
+                            struct word_caches *caches, struct span text) {
+    struct tokens tokens = {0};
+    struct encoder *encoder = encoder_open(loaded->tokenizer, &options, caches, &rig.arena, &rig.err);
+    cr_assert(encoder && encoder_run(encoder, text, &tokens, &rig.err), "%s", rig.err.message);
+    return tokens;
+}
+
+static void expect_same_start(struct tokens got, struct tokens expected, size_t count, struct span text) {
+    cr_assert_geq(got.ids.count, count, "%.*s", SPAN_ARGS(text));
+    for (size_t i = 0; i < count; i++) {
+        bool same = got.ids.data[i] == expected.ids.data[i];
+        if (got.spans.count)
+            same &= got.spans.data[i].start == expected.spans.data[i].start &&
+                    got.spans.data[i].end == expected.spans.data[i].end && got.words.data[i] == expected.words.data[i];
+        if (!same)
+            cr_assert_fail("token %zu of \"%.*s\"", i, SPAN_ARGS(text));
+    }
+}
+
+Test(encoder, caches_and_early_stops_change_nothing) {
+    unsigned short state[3] = {7, 8, 9};
+    struct word_caches caches = {.budget = &rig.memory};
+    for (size_t source = 0; source < COUNT_OF(SOURCES); source++) {
+        const struct loaded_tokenizer *loaded = rig_load(SOURCES[source], NULL);
+        for (size_t round = 0; round < 200; round++) {
+            struct span text = random_text(state, round % 20 ? round % 60 : 1500);
+            struct encode_options options = {.split_special_tokens = round % 3 == 0, .spans = true, .words = true};
+            struct tokens expected = encode(loaded, options, NULL, text);
+            options.spans = options.words = round % 2;
+            struct tokens cached = encode(loaded, options, &caches, text);
+            cr_assert_eq(cached.ids.count, expected.ids.count);
+            expect_same_start(cached, expected, expected.ids.count, text);
+            options.enough = 1 + round % 17;
+            expect_same_start(encode(loaded, options, &caches, text), expected,
+                              size_min(options.enough, expected.ids.count), text);
+        }
+    }
+    word_caches_release(&caches);
+}
+
+Test(encoder, a_cache_stays_right_when_it_overflows) {
+    const struct loaded_tokenizer *loaded = rig_load(FIXTURES "roberta", NULL);
+    struct word_caches caches = {.budget = &rig.memory};
+    unsigned short state[3] = {1, 1, 2};
+    size_t size = 1 << 20;
+    char *letters = arena_alloc(&rig.arena, size, 1, &rig.err);
+    for (size_t i = 0; i < size; i++)
+        letters[i] = (char)(nrand48(state) % 12 ? 'a' + nrand48(state) % 26 : ' ');
+    struct span text = {letters, size};
+    struct encode_options options = {.spans = true, .words = true};
+    struct tokens expected = encode(loaded, options, NULL, text);
+    for (size_t pass = 0; pass < 2; pass++)
+        expect_same_start(encode(loaded, options, &caches, text), expected, expected.ids.count, text);
+    word_caches_release(&caches);
+}
+
+Test(encoder, caches_keep_to_their_budget_and_stale_ones_give_way) {
+    struct memory budget = {.limit = 7 << 20};
+    struct word_caches caches = {.budget = &budget};
+    const struct loaded_tokenizer *bert = rig_load(FIXTURES "bert", NULL);
+    const struct loaded_tokenizer *roberta = rig_load(FIXTURES "roberta", NULL);
+    struct span text = random_text((unsigned short[3]){1}, 5);
+    encode(bert, (struct encode_options){0}, &caches, text);
+    size_t for_bert = budget.used;
+    cr_assert_gt(for_bert, 0);
+    cr_assert_gt(encode(roberta, (struct encode_options){0}, &caches, text).ids.count, 0);
+    cr_assert_eq(budget.used, for_bert);
+    for (size_t i = 0; i < 5000; i++)
+        cr_assert(encoder_open(roberta->tokenizer, &(struct encode_options){0}, &caches, &rig.arena, &rig.err));
+    cr_assert_gt(budget.used, for_bert);
+    word_caches_release(&caches);
+    cr_assert_eq(budget.used, 0);
+}
+
+Test(encoder, offsets_count_in_the_unit_asked_for) {
+    static const struct token_span LAST_WORD[] = {
+        [OFFSET_CHAR] = {4, 5}, [OFFSET_BYTE] = {8, 9}, [OFFSET_UTF16] = {5, 6}};
+    const struct loaded_tokenizer *loaded = rig_load(FIXTURES "roberta", NULL);
+    struct span text = SPAN("é 🦩 a");
+    text.data = arena_copy(&rig.arena, text, &rig.err);
+    for (enum offset_unit unit = OFFSET_CHAR; unit <= OFFSET_UTF16; unit++) {
+        struct tokens tokens = encode(loaded, (struct encode_options){.spans = true, .unit = unit}, NULL, text);
+        cr_expect_arr_eq(&tokens.spans.data[tokens.spans.count - 1], &LAST_WORD[unit], sizeof *LAST_WORD);
+    }
+}
