@@ -29,7 +29,7 @@ Test(routes, every_page_answers) {
     static const char *const PAGES[][2] = {
         {"/healthz", "\"live\":true"},
         {"/readyz?verbose", "\"ready\":true"},
-        {"/", "<html"},
+        {"/", "<title>"},
         {"/openapi.json", "\"openapi\""},
         {"/v1/pipelines", "{\"pipelines\":[{"},
         {"/v1/pipelines/%62yt5", "\"reload_error\":null"},
