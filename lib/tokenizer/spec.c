@@ -74,6 +74,8 @@ static void add_stages(XXH3_state_t *state, const struct tokenizer_spec *spec) {
         ADD_NUMBERS(state, stage->kind, stage->pattern.syntax, stage->behavior, stage->invert, (double)stage->length,
                     stage->replacement, stage->prepend, stage->split);
         add_bytes(state, stage->pattern.text);
+        if (stage->newer_punctuation)
+            ADD_NUMBERS(state, stage->newer_punctuation);
     }
     for (size_t i = 0; i < spec->trims.count; i++)
         ADD_NUMBERS(state, spec->trims.data[i].keeps_first_space);

@@ -86,6 +86,7 @@ struct pretokenizer_spec {
     uint32_t replacement;         /* METASPACE */
     enum prepend_scheme prepend;  /* METASPACE; BYTE_LEVEL: ALWAYS for add_prefix_space. */
     bool split;                   /* METASPACE; BYTE_LEVEL: use_regex. */
+    bool newer_punctuation;       /* BERT, PUNCTUATION: that of tokenizers 1.0. */
 
     /* Not for loaders: `spec_simplify` sets these. */
     bool isolates_ideographs; /* BERT */

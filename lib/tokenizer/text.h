@@ -116,6 +116,8 @@ static ALWAYS_INLINE void rewrite_keep(struct rewriter *rewriter, size_t end) {
     rewriter->at = end;
     if (size == 0 || !rewrite_reserve(rewriter, size))
         return;
+    if (!rewriter->bytes)
+        __builtin_unreachable();
     if (size <= REWRITE_STRIDE)
         memcpy(rewriter->bytes + rewriter->size, rewriter->source.data + start, REWRITE_STRIDE);
     else

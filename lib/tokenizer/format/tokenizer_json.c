@@ -13,6 +13,17 @@ static bool check_version(struct draft *draft, const json_t *document) {
                  SPAN_ARGS(version)));
 }
 
+/* tokenizers 1.0 has newer Unicode in its fast splitters, which serve BERT and two of Punctuation's behaviours. */
+static void choose_punctuation(struct draft *draft, const json_t *document) {
+    bool newer = span_is(json_span(json_object_get(document, "version")), "2.0");
+    for (size_t i = 0; newer && i < draft->spec.pretokenizers.count; i++) {
+        struct pretokenizer_spec *stage = &draft->spec.pretokenizers.data[i];
+        stage->newer_punctuation = stage->kind == PRETOKENIZER_BERT ||
+                                   (stage->kind == PRETOKENIZER_PUNCTUATION &&
+                                    (stage->behavior == SPLIT_ISOLATED || stage->behavior == SPLIT_REMOVED));
+    }
+}
+
 /* The reference ignores the ids that the file gives them. */
 static bool read_added_tokens(struct draft *draft, const json_t *document) {
     json_t *entries = NULL;
@@ -57,6 +68,7 @@ bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
         !read_model(draft, document, text) || !read_added_tokens(draft, document) ||
         !read_post_processors(draft, document) || !read_decoders(draft, document))
         return fail_in_file(draft, paths[0]);
+    choose_punctuation(draft, document);
     read_defaults(draft, document);
     return side_files_add_tokens(draft);
 }

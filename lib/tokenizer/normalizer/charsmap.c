@@ -146,7 +146,7 @@ bool charsmap_load(struct charsmap *charsmap, struct span blob, struct arena *ar
     size_t unit_count = (trie.size / sizeof(uint32_t) | (NODE_WIDTH - 1)) + 1;
     uint32_t *units = arena_zalloc(arena, unit_count, sizeof *units, err);
     *charsmap = (struct charsmap){units, units ? arena_copy(arena, replacements, err) : NULL};
-    if (!charsmap->replacements)
+    if (!units || !charsmap->replacements)
         return false;
     memcpy(units, trie.data, trie.size);
     for (size_t i = 0; i < unit_count; i++)

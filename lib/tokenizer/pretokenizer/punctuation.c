@@ -3,5 +3,6 @@
 
 const struct pretokenizer *punctuation_build(const struct pretokenizer_spec *spec, struct arena *arena,
                                              struct error *err) {
-    return trait_delimiters_build(TRAIT_BERT_PUNCTUATION, spec->behavior, arena, err);
+    uint32_t trait = spec->newer_punctuation ? TRAIT_NEWER_PUNCTUATION : TRAIT_BERT_PUNCTUATION;
+    return trait_delimiters_build(trait, spec->behavior, arena, err);
 }

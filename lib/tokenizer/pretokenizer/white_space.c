@@ -43,20 +43,21 @@ static ALWAYS_INLINE size_t isolating_word_end(struct span text, size_t start, u
     return next_traits(text, &start) & isolated ? start : skip_run(text, start, isolated | TRAIT_WHITE, false);
 }
 
-static ALWAYS_INLINE size_t bert_word_end(struct span text, size_t start) {
-    return isolating_word_end(text, start, TRAIT_BERT_PUNCTUATION);
-}
+#define DEFINE_BERT(name, isolated)                                                                                    \
+    static ALWAYS_INLINE size_t name##_word_end(struct span text, size_t start) {                                      \
+        return isolating_word_end(text, start, isolated);                                                              \
+    }                                                                                                                  \
+    DEFINE_SCANNER(name, bert_boundaries, name##_word_end, TRAIT_WHITE, {isolated}, .drops_white = true)
 
-static ALWAYS_INLINE size_t ideograph_word_end(struct span text, size_t start) {
-    return isolating_word_end(text, start, TRAIT_BERT_PUNCTUATION | TRAIT_BERT_IDEOGRAPH);
-}
-
-DEFINE_SCANNER(BERT, bert_boundaries, bert_word_end, TRAIT_WHITE, {TRAIT_BERT_PUNCTUATION}, .drops_white = true);
-DEFINE_SCANNER(BERT_WITH_IDEOGRAPHS, bert_boundaries, ideograph_word_end, TRAIT_WHITE,
-               {TRAIT_BERT_PUNCTUATION | TRAIT_BERT_IDEOGRAPH}, .drops_white = true);
+DEFINE_BERT(BERT, TRAIT_BERT_PUNCTUATION);
+DEFINE_BERT(BERT_WITH_IDEOGRAPHS, TRAIT_BERT_PUNCTUATION | TRAIT_BERT_IDEOGRAPH);
+DEFINE_BERT(NEWER_BERT, TRAIT_NEWER_PUNCTUATION);
+DEFINE_BERT(NEWER_BERT_WITH_IDEOGRAPHS, TRAIT_NEWER_PUNCTUATION | TRAIT_BERT_IDEOGRAPH);
 
 const struct pretokenizer *white_space_build(const struct pretokenizer_spec *spec, struct arena *arena,
                                              struct error *err) {
+    if (spec->kind == PRETOKENIZER_BERT && spec->newer_punctuation)
+        return scanner_build(spec->isolates_ideographs ? &NEWER_BERT_WITH_IDEOGRAPHS : &NEWER_BERT, arena, err);
     if (spec->kind == PRETOKENIZER_BERT)
         return scanner_build(spec->isolates_ideographs ? &BERT_WITH_IDEOGRAPHS : &BERT, arena, err);
     return scanner_build(spec->kind == PRETOKENIZER_WHITESPACE ? &WHITESPACE : &WHITESPACE_SPLIT, arena, err);

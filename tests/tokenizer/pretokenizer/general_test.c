@@ -65,6 +65,12 @@ Test(general_pretokenizers, punctuation_is_that_of_unicode_8) {
           "5|$|+|€6|…|a⹃b");
 }
 
+/* From tokenizers 1.0.1. */
+Test(general_pretokenizers, newer_punctuation_gains_and_loses_characters) {
+    check(punctuation_build, (struct pretokenizer_spec){.behavior = SPLIT_ISOLATED, .newer_punctuation = true},
+          "\u2E43ts\u166D", "\u2E43|ts\u166D");
+}
+
 Test(general_pretokenizers, digits_are_all_numerics) {
     check(digits_build, (struct pretokenizer_spec){.behavior = SPLIT_ISOLATED}, "a12½b\u0663", "a|1|2|½|b|\u0663");
     check(digits_build, (struct pretokenizer_spec){.behavior = SPLIT_CONTIGUOUS}, "a12½b\u0663", "a|12½|b|\u0663");
