@@ -27,11 +27,10 @@ const struct cpu *cpu_at(size_t index) {
 }
 
 const struct cpu *cpu_select(const char *name, struct error *err) {
-    const struct cpu *cpu;
-    for (size_t i = 0; (cpu = cpu_at(i)); i++)
-        if (!name || strcmp(cpu->name, name) == 0)
-            return cpu;
+    for (size_t i = 0; i < COUNT_OF(CPUS); i++)
+        if (CPUS[i]->available() && (!name || strcmp(CPUS[i]->name, name) == 0))
+            return CPUS[i];
     error_set(err, ERROR_INVALID_PARAMETER, "this machine has no CPU variant \"%s\"; use %s%s", name, cpu_at(0)->name,
-              cpu_at(1) ? " or portable" : "");
+              cpu_at(0) != &CPU_PORTABLE ? " or portable" : "");
     return NULL;
 }
