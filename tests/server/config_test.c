@@ -1,6 +1,12 @@
+#include "lib/base/json.h"
+#include "lib/pipeline/parameters.h"
 #include "lib/pipeline/pipeline.h"
 #include "server/registry.h"
 #include "tests/support/command.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 TestSuite(config, .fini = scratch_remove, .timeout = 60);
 
@@ -107,6 +113,27 @@ Test(config, a_pinned_fingerprint_holds_wherever_the_files_lie) {
     cr_assert_eq(err.code, ERROR_FINGERPRINT_MISMATCH);
 }
 
+/* Opening the pipe waits for the loader, which has read the configuration by then. */
+static void *change_config_during_load(void *pipe_path) {
+    FILE *pipe = fopen(pipe_path, "w");
+    write_config("{}");
+    fputs("word\n", pipe);
+    fclose(pipe);
+    return NULL;
+}
+
+Test(config, a_file_that_changes_during_the_load_fails_it) {
+    const char *pipe_path = scratch_path("pipe");
+    pthread_t thread;
+    cr_assert_eq(mkfifo(pipe_path, 0600), 0);
+    struct registry_options options = {
+        .config = write_config("{'vocabularies': {'v': {'file': '../pipe'}}, 'pipelines': {'a': {'model': 'byt5'}}}")};
+    cr_assert_eq(pthread_create(&thread, NULL, change_config_during_load, (void *)pipe_path), 0);
+    cr_assert_null(registry_load(&(struct registry_load){&options, &memory}, &err));
+    pthread_join(thread, NULL);
+    assert_contains(err.message, "config.json: the file changed during the load");
+}
+
 Test(config, every_failed_allocation_is_a_clean_error) {
     const struct registry *previous = load_sharing("hello\n", NULL), *registry = NULL;
     scratch_write("etc/words.txt", "two\n");
@@ -131,4 +158,38 @@ Test(config, model_arguments_get_names_and_options) {
     assert_fails(TOKSERVE("", "check", "byt5", "byt5"), 2, "two pipelines are named \"byt5\"; write NAME=byt5");
     assert_fails(TOKSERVE("", "check"), 2, "name a MODEL");
     assert_fails(TOKSERVE("", "check", "byt5", "--cpu=z80"), 1, "z80");
+}
+
+static json_t *schema_keys(const char *definition) {
+    static json_t *schema;
+    schema = schema ? schema : json_load_file("proto/config.schema.json", JSON_REJECT_DUPLICATES, NULL);
+    json_t *keys = json_object_get(json_object_get(json_object_get(schema, "$defs"), definition), "properties");
+    cr_assert_gt(json_object_size(keys), 0, "%s", definition);
+    return keys;
+}
+
+Test(config, the_schema_has_the_keys_that_the_loader_knows) {
+    const char *const places[][3] = {
+        {"pipeline", "{'pipelines': {'a': {'model': 'byt5', '", "': 0}}}"},
+        {"options", "{'pipelines': {'a': {'model': 'byt5', 'options': {'", "': 0}}}}"},
+        {"parameters", "{'pipelines': {'a': {'model': 'byt5', 'parameters': {'", "': 0}}}}"},
+        {"tokenizer", "{'pipelines': {'a': {'model': 't'}}, 'tokenizers': {'t': {'source': 'byt5', '", "': 0}}}"},
+        {"vocabulary", "{'pipelines': {'a': {'model': 'byt5'}}, 'vocabularies': {'v': {'file': 'v', '", "': 0}}}"},
+    };
+    const char *key;
+    json_t *value;
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        json_object_foreach(schema_keys(places[i][0]), key, value) {
+            err.code = ERROR_NONE;
+            registry_release(load(formatted("%s%s%s", places[i][1], key, places[i][2]), NULL));
+            cr_expect_neq(err.code, ERROR_UNKNOWN_FIELD, "%s", err.message);
+        }
+        cr_assert_null(load(formatted("%snovel%s", places[i][1], places[i][2]), NULL));
+        cr_expect_eq(err.code, ERROR_UNKNOWN_FIELD, "%s", err.message);
+    }
+    struct parameters all = PARAMETER_DEFAULTS;
+    all.for_model = true;
+    json_t *described = parameters_describe(&all);
+    cr_assert_eq(json_object_size(described), json_object_size(schema_keys("parameters")));
+    json_decref(described);
 }
