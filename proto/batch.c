@@ -95,11 +95,9 @@ static bool bind_inputs(struct exchange *exchange) {
 
 bool exchange_bind(struct exchange *exchange) {
     const struct pipeline *pipeline = exchange->pipeline;
-    if (!parameters_check(&exchange->parameters, exchange->err))
+    if (!parameters_check(&exchange->parameters, exchange->err) ||
+        (pipeline->model && !model_check_parameters(pipeline, &exchange->parameters, exchange->err)))
         return fail_in(exchange->err, "parameters");
-    if (exchange->parameters.is_split_into_words && model_has_own_steps(pipeline))
-        return fail(exchange->err, ERROR_UNSUPPORTED,
-                    "parameters: is_split_into_words cannot be used where steps prepare the model's text");
     exchange->columns = arena_alloc(exchange->arena, pipeline->input_count, sizeof(struct column), exchange->err);
     exchange->view.pipeline = pipeline;
     exchange->view.parameters = &exchange->parameters;

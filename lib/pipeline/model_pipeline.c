@@ -32,8 +32,14 @@ bool model_add_steps(struct builder *builder, const struct loaded_tokenizer *mod
            builder_default_output(builder, "attention_mask", err) && builder_default_output(builder, "lengths", err);
 }
 
-bool model_has_own_steps(const struct pipeline *pipeline) {
-    return pipeline->plan_size > MODEL_STEP_COUNT;
+bool model_check_parameters(const struct pipeline *pipeline, const struct parameters *parameters, struct error *err) {
+    if (parameters->is_split_into_words && pipeline->plan_size > MODEL_STEP_COUNT)
+        return fail(err, ERROR_UNSUPPORTED, "is_split_into_words cannot be used where steps prepare the model's text");
+    if (parameters->stride == 0 || parameters->truncation == TRUNCATION_NONE)
+        return true;
+    int32_t room = parameters->max_length - (int32_t)template_token_count(model_template(pipeline->model, parameters, false));
+    return room < 0 || parameters->stride <= room ||
+           fail(err, ERROR_INVALID_PARAMETER, "stride (%d) is more than the %d tokens of text that max_length leaves", parameters->stride, room);
 }
 
 const template_items *model_template(const struct loaded_tokenizer *model, const struct parameters *parameters,

@@ -13,8 +13,8 @@ void model_parameters(const struct loaded_tokenizer *model, struct parameters *p
 /* Appends the two steps, which read `text` and, if there is one, `text_pair`. */
 MUST_USE bool model_add_steps(struct builder *builder, const struct loaded_tokenizer *model, struct error *err);
 
-/* Whether the configuration put steps of its own before the model's. */
-bool model_has_own_steps(const struct pipeline *pipeline);
+/* Refuses parameters that this pipeline's model could follow for no text. */
+MUST_USE bool model_check_parameters(const struct pipeline *pipeline, const struct parameters *parameters, struct error *err);
 
 /* What passes between the two steps: these columns, for each of the two texts. A row may lack the tokens that
  * truncation is sure to drop; the `lengths` of PART_IDS then count enough of them to decide the cut. PART_OPENINGS is

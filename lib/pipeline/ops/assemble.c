@@ -87,6 +87,16 @@ static bool count_windows(const struct parameters *parameters, struct row_cut *c
     return true;
 }
 
+/* The end tokens that the texts bring themselves, for a model that then adds none. */
+static size_t count_own_ends(const struct assembly *assembly, size_t row) {
+    size_t count = 0;
+    for (size_t text = 0; text < TEXT_COUNT && assembly->texts[text]; text++) {
+        const struct column *ids = assembly->texts[text][PART_IDS];
+        count += column_row_size(ids, row) > 0 && ids->int32s[ids->offsets[row + 1] - 1] == assembly->model->role_ids[ROLE_EOS];
+    }
+    return count;
+}
+
 static bool cut_row(const struct assembly *assembly, size_t row, struct row_cut *cut, struct error *err) {
     const struct parameters *parameters = assembly->parameters;
     const struct column *first = assembly->texts[0][PART_IDS];
@@ -98,6 +108,8 @@ static bool cut_row(const struct assembly *assembly, size_t row, struct row_cut 
     *cut =
         (struct row_cut){assembly->templates[pair], {{held[0], held[0], 0, side}, {held[1], held[1], 0, side}}, {1, 1}};
     size_t added = assembly->template_sizes[pair];
+    if (assembly->model->ends_once && parameters->add_special_tokens && parameters->truncation == TRUNCATION_NONE)
+        added -= count_own_ends(assembly, row);
     if (parameters->max_length == PARAMETER_UNSET || lengths[0] + lengths[1] + added <= (size_t)parameters->max_length)
         return true;
     if (!cut_to_fit(parameters, lengths, added, pair, cut, err))

@@ -114,6 +114,7 @@ Test(assemble, never_drops_text_unasked_nor_passes_max_length) {
         {"'pad_to_lengths': [6]", "row 1: input_ids has 8 items", ERROR_ROW_TOO_LONG},
         {CUT "'max_length': 2", "less than the 3 special tokens", ERROR_INVALID_PARAMETER},
         {CUT WINDOWS "'max_length': 7, 'stride': 2", "row 1: a window has room for 2", ERROR_INVALID_PARAMETER},
+        {CUT WINDOWS "'max_length': 20, 'stride': 19", "more than the 18 tokens", ERROR_INVALID_PARAMETER},
         {CUT "'stride': 2", "return_overflowing_tokens", ERROR_INVALID_PARAMETER},
         {"'max_length': null, 'padding': 'max_length'", "needs a max_length", ERROR_INVALID_PARAMETER},
     };
