@@ -1,13 +1,13 @@
 #include "proto/scalars.h"
 
+#include "lib/base/size.h"
+
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as text and as wire integers");
-
-enum { GROUP = 10000, GROUP_DIGITS = 4 };
 
 static uint64_t entries[1 + DIGIT_TABLE_LIMIT + 1] = {0};
 static atomic_uint_fast64_t entries_made;
@@ -40,16 +40,16 @@ const uint64_t *digit_table(uint64_t ceiling) {
 }
 
 char *put_integer(char *out, int64_t value) {
-    const uint64_t *table = digit_table(2 * GROUP);
+    const uint64_t *table = digit_table(GROUP_TABLE_SIZE);
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value, groups[INTEGER_SIZE_MAX / GROUP_DIGITS];
     size_t count = 0;
     *out = '-';
     out += value < 0;
-    for (; rest >= GROUP; rest /= GROUP)
-        groups[count++] = table[GROUP + rest % GROUP] >> 8; /* Behind a 1, a group keeps its leading zeros. */
+    for (; rest >= DIGIT_GROUP; rest /= DIGIT_GROUP)
+        groups[count++] = rest % DIGIT_GROUP;
     out = put_entry(out, table[rest]) - 1;
-    for (; count > 0; out += GROUP_DIGITS)
-        memcpy(out, &groups[--count], GROUP_DIGITS);
+    while (count > 0)
+        out = put_group(out, table, groups[--count]) - 1;
     return out;
 }
 
@@ -79,36 +79,42 @@ static char short_escape(uint8_t byte) {
     return LETTERS[byte];
 }
 
-/* Whether eight bytes are there, and none needs an escape. */
-static ALWAYS_INLINE bool starts_plain_word(struct span string, size_t at) {
-    const uint64_t each_byte = 0x0101010101010101;
-    uint64_t word;
-    if (string.size - at < sizeof word)
-        return false;
-    memcpy(&word, string.data + at, sizeof word);
-    uint64_t borrows =
-        (word - 0x20 * each_byte) | ((word ^ '"' * each_byte) - each_byte) | ((word ^ '\\' * each_byte) - each_byte);
-    return (borrows & ~word & 0x80 * each_byte) == 0;
+typedef uint8_t chunk __attribute__((vector_size(16)));
+
+/* Whether none of the first `size` bytes needs an escape. It reads a whole chunk. */
+static ALWAYS_INLINE bool is_plain(const char *text, size_t size) {
+    static const chunk PLACES = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    chunk bytes;
+    uint64_t halves[2];
+    memcpy(&bytes, text, sizeof bytes);
+    bytes = (chunk)(((bytes < 0x20) | (bytes == '"') | (bytes == '\\')) & (PLACES < (uint8_t)size));
+    memcpy(halves, &bytes, sizeof halves);
+    return (halves[0] | halves[1]) == 0;
+}
+
+static char *put_escaped(char *out, uint8_t byte) {
+    *out++ = '\\';
+    if (short_escape(byte)) {
+        *out = short_escape(byte);
+        return out + 1;
+    }
+    out = put_bytes(out, SPAN("u00"));
+    *out++ = (char)('0' + byte / 16);
+    *out++ = "0123456789abcdef"[byte % 16];
+    return out;
 }
 
 char *put_string(char *out, struct span string) {
     *out++ = '"';
     for (size_t at = 0; at < string.size;) {
-        if (starts_plain_word(string, at)) {
-            out = put_bytes(out, span_slice(string, at, at + 8));
-            at += 8;
-            continue;
+        size_t end = size_min(at + sizeof(chunk), string.size);
+        if (end - at == sizeof(chunk) && is_plain(string.data + at, sizeof(chunk))) {
+            out = put_bytes(out, (struct span){string.data + at, sizeof(chunk)});
+            at = end;
         }
-        uint8_t byte = (uint8_t)string.data[at++];
-        if (likely(!needs_escape(byte))) {
-            *out++ = (char)byte;
-        } else if (short_escape(byte)) {
-            *out++ = '\\';
-            *out++ = short_escape(byte);
-        } else {
-            out = put_bytes(out, SPAN("\\u00"));
-            *out++ = (char)('0' + byte / 16);
-            *out++ = "0123456789abcdef"[byte % 16];
+        for (; at < end; at++) {
+            *out = string.data[at];
+            out = unlikely(needs_escape((uint8_t)*out)) ? put_escaped(out, (uint8_t)*out) : out + 1;
         }
     }
     *out++ = '"';
@@ -118,10 +124,37 @@ char *put_string(char *out, struct span string) {
 size_t string_size(struct span string) {
     size_t size = string.size + 2;
     for (size_t at = 0; at < string.size;) {
-        uint8_t byte = (uint8_t)string.data[at];
-        if (unlikely(needs_escape(byte)))
-            size += short_escape(byte) ? 1 : 5;
-        at += starts_plain_word(string, at) ? 8 : 1;
+        size_t end = size_min(at + sizeof(chunk), string.size);
+        if (end - at == sizeof(chunk) && is_plain(string.data + at, sizeof(chunk)))
+            at = end;
+        for (; at < end; at++)
+            if (unlikely(needs_escape((uint8_t)string.data[at])))
+                size += short_escape((uint8_t)string.data[at]) ? 1 : 5;
     }
+    return size;
+}
+
+static ALWAYS_INLINE bool is_short_and_plain(struct span string) {
+    return string.size - 1 < sizeof(chunk) && is_plain(string.data, string.size);
+}
+
+char *put_strings(char *out, const struct span *strings, size_t count) {
+    for (const struct span *next = strings; next < strings + count; next++) {
+        struct span string = *next;
+        if (likely(is_short_and_plain(string))) {
+            *out = '"';
+            memcpy(out + 1, string.data, sizeof(chunk));
+            out = put_bytes(out + 1 + string.size, SPAN("\","));
+        } else {
+            out = put_bytes(put_string(out, string), SPAN(","));
+        }
+    }
+    return out;
+}
+
+size_t strings_size(const struct span *strings, size_t count) {
+    size_t size = count;
+    for (size_t i = 0; i < count; i++)
+        size += likely(is_short_and_plain(strings[i])) ? strings[i].size + 2 : string_size(strings[i]);
     return size;
 }

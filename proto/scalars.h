@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { PRINT_SLACK = 32, INTEGER_SIZE_MAX = 20, FLOAT_SIZE_MAX = 16, DIGIT_TABLE_LIMIT = 1 << 18 };
+enum { PRINT_SLACK = 128, INTEGER_SIZE_MAX = 20, FLOAT_SIZE_MAX = 16, DIGIT_TABLE_LIMIT = 1 << 18 };
 
 /* Entry N holds N's digits and a comma, with their count in the top byte. The result covers -1 up to `ceiling`, which
  * is at most DIGIT_TABLE_LIMIT. Entries are made on first need, so that a small vocabulary touches little memory. */
@@ -21,12 +21,37 @@ static ALWAYS_INLINE char *put_entry(char *out, uint64_t entry) {
 
 char *put_integer(char *out, int64_t value);
 
+enum { DIGIT_GROUP = 10000, GROUP_DIGITS = 4, GROUP_TABLE_SIZE = 2 * DIGIT_GROUP };
+
+/* Four digits with their leading zeros, and a comma. `table` covers GROUP_TABLE_SIZE. */
+static ALWAYS_INLINE char *put_group(char *out, const uint64_t *table, uint64_t group) {
+    uint64_t text = table[DIGIT_GROUP + group] >> 8;
+    memcpy(out, &text, sizeof text);
+    return out + GROUP_DIGITS + 1;
+}
+
+/* Any integer and a comma, with the same table. */
+static ALWAYS_INLINE char *put_any_entry(char *out, const uint64_t *table, int64_t value) {
+    uint64_t number = (uint64_t)value;
+    if (number + 1 <= GROUP_TABLE_SIZE)
+        return put_entry(out, table[value]);
+    if (number < (uint64_t)DIGIT_GROUP * GROUP_TABLE_SIZE)
+        return put_group(put_entry(out, table[number / DIGIT_GROUP]) - 1, table, number % DIGIT_GROUP);
+    out = put_integer(out, value);
+    *out = ',';
+    return out + 1;
+}
+
 /* In few digits, that read back as the same float32. */
 char *put_float(char *out, float value);
 
 /* With its quotes. `string` is valid UTF-8. */
 char *put_string(char *out, struct span string);
 size_t string_size(struct span string);
+
+/* The same for many strings that lie in an arena, with a comma after each. */
+char *put_strings(char *out, const struct span *strings, size_t count);
+size_t strings_size(const struct span *strings, size_t count);
 
 static inline char *put_bytes(char *out, struct span bytes) {
     if (bytes.size)

@@ -17,7 +17,8 @@ struct printer {
     bool binary;
     bool brackets_rows, brackets_items;
     bool constant;
-    const uint64_t *table; /* NULL unless it covers the column. */
+    const uint64_t *table; /* For integers as JSON. */
+    bool in_table;         /* It covers the whole column. */
     struct filler pad, same;
 };
 
@@ -45,9 +46,10 @@ static struct printer make_printer(const struct view *view, const struct stretch
         printer.constant = true;
         printer.pad.value = &MASK_VALUES[0];
         printer.same.value = &MASK_VALUES[1];
-    } else if (tensor->source == SOURCE_VALUES && !printer.binary && element_is_integer(column->element) &&
-               element_is_integer(tensor->element) && summary->ceiling <= DIGIT_TABLE_LIMIT) {
-        printer.table = digit_table(summary->ceiling);
+    }
+    if (!printer.binary && element_is_integer(tensor->element)) {
+        printer.in_table = tensor->source == SOURCE_VALUES && summary->ceiling <= DIGIT_TABLE_LIMIT;
+        printer.table = digit_table(size_max(printer.in_table ? summary->ceiling : 0, GROUP_TABLE_SIZE));
     }
     return printer;
 }
@@ -64,16 +66,14 @@ static char *put_real(const struct printer *printer, char *out, float value) {
 
 static char *put_number(const struct printer *printer, char *out, int64_t value) {
     enum element sent = printer->tensor->element;
+    if (printer->table)
+        return put_any_entry(out, printer->table, value);
     if (sent == ELEMENT_FLOAT32)
         return put_real(printer, out, (float)value);
     if (sent == ELEMENT_BOOL)
         return printer->binary ? put_raw(out, uint8_t, value != 0)
                                : put_bytes(out, value ? SPAN("true,") : SPAN("false,"));
-    if (printer->binary)
-        return sent == ELEMENT_INT32 ? put_raw(out, int32_t, value) : put_raw(out, int64_t, value);
-    out = put_integer(out, value);
-    *out = ',';
-    return out + 1;
+    return sent == ELEMENT_INT32 ? put_raw(out, int32_t, value) : put_raw(out, int64_t, value);
 }
 
 static char *put_text(const struct printer *printer, char *out, struct span text) {
@@ -113,51 +113,69 @@ static char *put_widened(char *out, const int32_t *values, size_t count) {
     return out;
 }
 
-static char *put_values(const struct printer *printer, char *out, size_t first, size_t count) {
-    const struct column *column = printer->column;
-    const uint64_t *table = printer->table;
-    enum element sent = printer->tensor->element;
-    if (table && column->element == ELEMENT_INT32) {
-        const int32_t *values = column->int32s + first;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            out = put_entry(out, table[values[i]]);
-    } else if (table) {
-        const int64_t *values = column->int64s + first;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++)
-            out = put_entry(out, table[values[i]]);
-    } else if (printer->binary && column->element == ELEMENT_INT32 && sent == ELEMENT_INT64) {
-        out = put_widened(out, column->int32s + first, count);
-    } else if (printer->binary && column->element == sent && sent != ELEMENT_STRING) {
-        size_t size = element_size(sent);
-        out = put_bytes(out, (struct span){(const char *)column->values + first * size, count * size});
-    } else {
-        for (size_t i = first; i < first + count; i++)
-            out = put_value(printer, out, column->values, i);
-    }
-    return out;
-}
-
 /* Turns the last entry's comma, if there is one, into the bracket, and adds a comma. */
 static ALWAYS_INLINE char *close_array(char *out, bool has_entries) {
     return put_bytes(out - has_entries, SPAN("],"));
 }
 
+/* The hot loop. All but its first four arguments are constants, so that each use becomes a loop of its own.
+ * `group` is the number of values between a pair of brackets, or 0 for none. */
+static ALWAYS_INLINE char *put_integer_loop(const uint64_t *table, char *out, const void *values, size_t count,
+                                            size_t group, bool wide, bool in_table) {
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count;) {
+        if (group)
+            *out++ = '[';
+        for (size_t i = 0; i < size_max(group, 1); i++, at++) {
+            int64_t value = wide ? ((const int64_t *)values)[at] : ((const int32_t *)values)[at];
+            out = in_table ? put_entry(out, table[value]) : put_any_entry(out, table, value);
+        }
+        if (group)
+            out = close_array(out, true);
+    }
+    return out;
+}
+
+static ALWAYS_INLINE char *put_integers(const struct printer *printer, char *out, size_t first, size_t count,
+                                        size_t group) {
+    const struct column *column = printer->column;
+    if (column->element == ELEMENT_INT32)
+        return printer->in_table
+                   ? put_integer_loop(printer->table, out, column->int32s + first, count, group, false, true)
+                   : put_integer_loop(printer->table, out, column->int32s + first, count, group, false, false);
+    return printer->in_table ? put_integer_loop(printer->table, out, column->int64s + first, count, group, true, true)
+                             : put_integer_loop(printer->table, out, column->int64s + first, count, group, true, false);
+}
+
+static bool prints_integers(const struct printer *printer) {
+    return printer->table && element_is_integer(printer->element);
+}
+
+static char *put_values(const struct printer *printer, char *out, size_t first, size_t count) {
+    const struct column *column = printer->column;
+    enum element sent = printer->tensor->element;
+    if (prints_integers(printer))
+        return put_integers(printer, out, first, count, 0);
+    if (!printer->binary && sent == ELEMENT_STRING)
+        return put_strings(out, column->strings + first, count);
+    if (printer->binary && column->element == ELEMENT_INT32 && sent == ELEMENT_INT64)
+        return put_widened(out, column->int32s + first, count);
+    if (printer->binary && column->element == sent && sent != ELEMENT_STRING)
+        return put_bytes(
+            out, (struct span){(const char *)column->values + first * element_size(sent), count * element_size(sent)});
+    for (size_t i = first; i < first + count; i++)
+        out = put_value(printer, out, column->values, i);
+    return out;
+}
+
 static char *put_items(const struct printer *printer, char *out, size_t first, size_t count) {
     size_t inner = printer->tensor->inner;
-    const uint64_t *table = printer->table;
     if (!printer->brackets_items)
         return put_values(printer, out, first * inner, count * inner);
-    if (inner == 2 && table && printer->element == ELEMENT_INT32) {
-        for (const int32_t *pair = printer->column->int32s + 2 * first, *end = pair + 2 * count; pair < end;
-             pair += 2) {
-            uint64_t left = table[pair[0]], right = table[pair[1]];
-            *out = '[';
-            out = close_array(put_entry(put_entry(out + 1, left), right), true);
-        }
-        return out;
-    }
+    if (inner == 1 && prints_integers(printer))
+        return put_integers(printer, out, first, count, 1);
+    if (inner == 2 && prints_integers(printer))
+        return put_integers(printer, out, 2 * first, 2 * count, 2);
     for (size_t item = first; item < first + count; item++) {
         *out = '[';
         out = close_array(put_values(printer, out + 1, item * inner, inner), inner > 0);
@@ -189,15 +207,22 @@ static ALWAYS_INLINE char *put_filler(const struct printer *printer, char *out, 
         out = put_filler_once(printer, out, filler);
     if (count == 0)
         return out;
+    typedef uint64_t two_words __attribute__((vector_size(16), aligned(1), may_alias));
     size_t size = filler->size;
-    const uint64_t block[PRINT_SLACK / sizeof(uint64_t)] = {filler->word, filler->word, filler->word, filler->word};
+    two_words words = {filler->word, filler->word};
     char *end = out + count * size;
-    if ((size & (size - 1)) == 0)
-        for (; out < end; out += sizeof block)
-            memcpy(out, block, sizeof block);
-    else
-        for (; out < end; out += size)
-            memcpy(out, block, sizeof *block);
+    /* Most runs fit one round, which spares a branch that nothing could predict. */
+    if ((size & (size - 1)) == 0) {
+        for (; out < end; out += PRINT_SLACK)
+#pragma GCC unroll 8
+            for (size_t i = 0; i < PRINT_SLACK / sizeof words; i++)
+                ((two_words *)out)[i] = words;
+    } else {
+        while (out < end)
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 8; i++, out += size)
+                memcpy(out, &words, sizeof filler->word);
+    }
     return end;
 }
 
@@ -265,14 +290,19 @@ static size_t number_size(const struct tensor *tensor, bool binary, uint64_t cei
     return size;
 }
 
-static size_t text_size(struct span text, bool binary) {
-    return binary ? sizeof(uint32_t) + text.size : string_size(text) + 1;
+static size_t texts_size(const struct span *texts, size_t count, bool binary) {
+    if (!binary)
+        return strings_size(texts, count);
+    size_t size = count * sizeof(uint32_t);
+    for (size_t i = 0; i < count; i++)
+        size += texts[i].size;
+    return size;
 }
 
 static size_t pad_size(const struct tensor *tensor, const struct column *column, bool binary) {
     union value pad = tensor->has_pad ? tensor->pad : column->pad;
     if (column->element == ELEMENT_STRING)
-        return text_size(pad.string, binary);
+        return binary ? texts_size(&pad.string, 1, true) : string_size(pad.string) + 1;
     int64_t value = column->element == ELEMENT_INT64 ? pad.int64 : column->element == ELEMENT_INT32 ? pad.int32 : 0;
     return number_size(tensor, binary, value < -1 ? UINT64_MAX : (uint64_t)value + 1);
 }
@@ -304,9 +334,9 @@ static size_t tensor_size(const struct view *view, const struct stretch *stretch
     if (tensor->source == SOURCE_MASK) {
         size = size_mul(places, binary || !element_is_integer(tensor->element) ? number_size(tensor, binary, 1) : 2);
     } else {
-        for (size_t i = first * inner; column->element == ELEMENT_STRING && i < (first + items) * inner; i++)
-            size += text_size(column->strings[i], binary);
-        if (column->element != ELEMENT_STRING)
+        if (column->element == ELEMENT_STRING)
+            size = texts_size(column->strings + first * inner, items * inner, binary);
+        else
             size = items * inner * number_size(tensor, binary, stretch->part->summaries[tensor->output].ceiling);
         if (padding > 0)
             size = size_add(size, size_mul(padding, inner * pad_size(tensor, column, binary)));

@@ -37,9 +37,11 @@ bool model_check_parameters(const struct pipeline *pipeline, const struct parame
         return fail(err, ERROR_UNSUPPORTED, "is_split_into_words cannot be used where steps prepare the model's text");
     if (parameters->stride == 0 || parameters->truncation == TRUNCATION_NONE)
         return true;
-    int32_t room = parameters->max_length - (int32_t)template_token_count(model_template(pipeline->model, parameters, false));
+    int32_t room =
+        parameters->max_length - (int32_t)template_token_count(model_template(pipeline->model, parameters, false));
     return room < 0 || parameters->stride <= room ||
-           fail(err, ERROR_INVALID_PARAMETER, "stride (%d) is more than the %d tokens of text that max_length leaves", parameters->stride, room);
+           fail(err, ERROR_INVALID_PARAMETER, "stride (%d) is more than the %d tokens of text that max_length leaves",
+                parameters->stride, room);
 }
 
 const template_items *model_template(const struct loaded_tokenizer *model, const struct parameters *parameters,

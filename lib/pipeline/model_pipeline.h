@@ -14,7 +14,8 @@ void model_parameters(const struct loaded_tokenizer *model, struct parameters *p
 MUST_USE bool model_add_steps(struct builder *builder, const struct loaded_tokenizer *model, struct error *err);
 
 /* Refuses parameters that this pipeline's model could follow for no text. */
-MUST_USE bool model_check_parameters(const struct pipeline *pipeline, const struct parameters *parameters, struct error *err);
+MUST_USE bool model_check_parameters(const struct pipeline *pipeline, const struct parameters *parameters,
+                                     struct error *err);
 
 /* What passes between the two steps: these columns, for each of the two texts. A row may lack the tokens that
  * truncation is sure to drop; the `lengths` of PART_IDS then count enough of them to decide the cut. PART_OPENINGS is

@@ -110,26 +110,30 @@ static void choose_pad(const struct selector *selector, struct tensor *tensor) {
 /* Adds the tensor called `name`, which shows `from`. A name that is there already is passed over. */
 static bool add_tensor(struct selector *selector, const char *name, struct span from, struct error *err) {
     struct view *view = selector->view;
-    struct tensor tensor = {name, .element = ELEMENT_INT64, .inner = 1, .for_predictor = selector->for_predictor};
     for (size_t i = 0; i < view->tensors.count; i++) {
         const struct tensor *other = &view->tensors.data[i];
-        if (other->for_predictor == tensor.for_predictor && other->name[0] == name[0] && strcmp(other->name, name) == 0)
+        if (other->for_predictor == selector->for_predictor && other->name[0] == name[0] &&
+            strcmp(other->name, name) == 0)
             return true;
     }
-    if (!resolve(view->pipeline, from, selector->lead, &tensor, err))
+    if (!vector_push(selector->arena, &view->tensors, err, (struct tensor){0}))
         return false;
-    tensor.sequence = tensor.source == SOURCE_MASK;
-    if (tensor.source == SOURCE_VALUES) {
-        struct column_type type = view->pipeline->outputs[tensor.output].type;
-        tensor.element = type.element;
-        tensor.sequence = type.sequence;
-        tensor.inner = type.width;
-        choose_pad(selector, &tensor);
-    }
-    if (element_is_integer(tensor.element))
-        tensor.element = view->parameters->dtype == DTYPE_INT32 ? ELEMENT_INT32 : ELEMENT_INT64;
-    view->wanted |= UINT64_C(1) << tensor.output;
-    return vector_push(selector->arena, &view->tensors, err, tensor);
+    struct tensor *tensor = &view->tensors.data[view->tensors.count - 1];
+    if (!resolve(view->pipeline, from, selector->lead, tensor, err))
+        return false;
+    struct column_type type = {ELEMENT_INT64, .sequence = tensor->source == SOURCE_MASK, .width = 1};
+    if (tensor->source == SOURCE_VALUES)
+        type = view->pipeline->outputs[tensor->output].type;
+    enum element integer = view->parameters->dtype == DTYPE_INT32 ? ELEMENT_INT32 : ELEMENT_INT64;
+    tensor->name = name;
+    tensor->element = element_is_integer(type.element) ? integer : type.element;
+    tensor->sequence = type.sequence;
+    tensor->inner = type.width;
+    tensor->for_predictor = selector->for_predictor;
+    if (tensor->source == SOURCE_VALUES)
+        choose_pad(selector, tensor);
+    view->wanted |= UINT64_C(1) << tensor->output;
+    return true;
 }
 
 static bool add_named(struct selector *selector, const char *name, struct error *err) {

@@ -67,5 +67,10 @@ Test(scalars, jansson_reads_strings_back) {
         cr_assert_eq(json.size, string_size(string));
         json_t *value = json_parse(&rig.arena, json, 0, &rig.err);
         cr_assert(value && span_equal(json_span(value), string));
+
+        char listed[sizeof printed];
+        string.data = arena_copy(&rig.arena, string, &rig.err);
+        cr_assert_eq(put_strings(listed, &string, 1) - listed, json.size + 1);
+        cr_assert(strings_size(&string, 1) == json.size + 1 && memcmp(listed, printed, json.size) == 0);
     }
 }

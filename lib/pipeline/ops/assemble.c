@@ -92,7 +92,8 @@ static size_t count_own_ends(const struct assembly *assembly, size_t row) {
     size_t count = 0;
     for (size_t text = 0; text < TEXT_COUNT && assembly->texts[text]; text++) {
         const struct column *ids = assembly->texts[text][PART_IDS];
-        count += column_row_size(ids, row) > 0 && ids->int32s[ids->offsets[row + 1] - 1] == assembly->model->role_ids[ROLE_EOS];
+        count += column_row_size(ids, row) > 0 &&
+                 ids->int32s[ids->offsets[row + 1] - 1] == assembly->model->role_ids[ROLE_EOS];
     }
     return count;
 }
