@@ -2,21 +2,12 @@
 
 #include <stdio.h>
 
-static const struct {
-    const char *name;
-    size_t size;
-} ELEMENTS[] = {
-    [ELEMENT_STRING] = {"string", sizeof(struct span)}, [ELEMENT_BOOL] = {"bool", sizeof(bool)},
-    [ELEMENT_INT32] = {"int32", sizeof(int32_t)},       [ELEMENT_INT64] = {"int64", sizeof(int64_t)},
-    [ELEMENT_FLOAT32] = {"float32", sizeof(float)},
-};
-
-size_t element_size(enum element element) {
-    return ELEMENTS[element].size;
-}
+const char *const ELEMENT_NAMES[] = {
+    [ELEMENT_STRING] = "string", [ELEMENT_BOOL] = "bool",       [ELEMENT_INT32] = "int32",
+    [ELEMENT_INT64] = "int64",   [ELEMENT_FLOAT32] = "float32", NULL};
 
 const char *element_name(enum element element) {
-    return ELEMENTS[element].name;
+    return ELEMENT_NAMES[element];
 }
 
 struct type_name column_type_name(struct column_type type) {
@@ -40,8 +31,8 @@ bool column_type_parse(const char *name, struct column_type *type, struct error 
     struct span rest = span_of(name);
     bool optional = take_suffix(&rest, SPAN("?"));
     bool sequence = take_suffix(&rest, SPAN("[]"));
-    for (size_t i = 0; i < COUNT_OF(ELEMENTS); i++) {
-        if (span_is(rest, ELEMENTS[i].name)) {
+    for (size_t i = 0; ELEMENT_NAMES[i]; i++) {
+        if (span_is(rest, ELEMENT_NAMES[i])) {
             *type = (struct column_type){(enum element)i, sequence, optional, 1};
             return true;
         }

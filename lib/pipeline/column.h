@@ -42,9 +42,17 @@ struct column {
     };
 };
 
-size_t element_size(enum element element);
+static inline size_t element_size(enum element element) {
+    static const uint8_t SIZES[] = {[ELEMENT_STRING] = sizeof(struct span),
+                                    [ELEMENT_BOOL] = sizeof(bool),
+                                    [ELEMENT_INT32] = sizeof(int32_t),
+                                    [ELEMENT_INT64] = sizeof(int64_t),
+                                    [ELEMENT_FLOAT32] = sizeof(float)};
+    return SIZES[element];
+}
 
-/* "string", "bool", "int32", "int64" or "float32". */
+/* "string", "bool", "int32", "int64" and "float32", and then NULL. */
+extern const char *const ELEMENT_NAMES[];
 const char *element_name(enum element element);
 
 static inline bool element_is_integer(enum element element) {

@@ -41,6 +41,8 @@ static bool add_value(struct builder *builder, struct written_column written, si
     if (written.column.type.element == ELEMENT_STRING && written.column.pad.string.size == 0)
         written.column.pad.string.data = EMPTY_TEXT;
     struct program_value value = {written.column, written.key, node, builder->scope, .origin = index, .slot = index};
+    value.blank = (struct column){
+        .element = written.column.type.element, .width = written.column.type.width, .pad = written.column.pad};
     return vector_push(builder->arena, &builder->program->values, err, value) &&
            (!written.key || builder_bind(builder, written.key, index, err));
 }

@@ -131,11 +131,10 @@ static bool read_outputs(struct builder *builder, struct error *err) {
 static bool read_tensor(struct builder *builder, const json_t *entry, struct predictor_tensor *tensor,
                         struct error *err) {
     static const char *const FIELDS[] = {"from", "dtype", NULL};
-    static const char *const DTYPES[] = {"string", "bool", "int32", "int64", "float32", NULL}; /* As `enum element`. */
     const char *from = tensor->name;
     int dtype = -1;
     if (!json_check_fields(entry, FIELDS, err) || !json_get_string(entry, "from", &from, err) ||
-        !json_get_choice(entry, "dtype", DTYPES, &dtype, err) || !copy_name(builder, from, &tensor->from, err))
+        !json_get_choice(entry, "dtype", ELEMENT_NAMES, &dtype, err) || !copy_name(builder, from, &tensor->from, err))
         return false;
     tensor->casts = dtype >= 0;
     tensor->element = tensor->casts ? (enum element)dtype : ELEMENT_INT64;

@@ -45,7 +45,8 @@ static bool fold(struct program *program, struct node *node, struct arena *arena
     for (size_t i = 0; i < node->inputs.count; i++)
         inputs[i] = constant_of(program, node->inputs.data[i].value);
     for (size_t i = 0; i < node->output_count; i++) {
-        constants[i] = value_blank_column(&program->values.data[node->first_output + i], 1);
+        constants[i] = program->values.data[node->first_output + i].blank;
+        constants[i].rows = 1;
         outputs[i] = &constants[i];
     }
     struct run run = {.arena = arena, .limit = &(struct run_limit){.values = FOLDED_VALUES_MAX}, .rows = 1};
@@ -196,6 +197,24 @@ static bool share_memory(struct program *program, struct arena *scratch, struct 
     return true;
 }
 
+/* Lays all operands end to end, since a run reads them in order. */
+static bool pack_operands(struct program *program, struct arena *arena, struct error *err) {
+    size_t count = 0;
+    for (size_t n = 0; n < program->nodes.count; n++)
+        count += program->nodes.data[n].inputs.count;
+    struct operand *packed = arena_alloc(arena, count, sizeof *packed, err);
+    for (size_t n = 0; packed && n < program->nodes.count; n++) {
+        struct node *node = &program->nodes.data[n];
+        for (size_t i = 0; i < node->inputs.count; i++) {
+            packed[i] = node->inputs.data[i];
+            packed[i].slot = program->values.data[packed[i].value].slot;
+        }
+        node->inputs.data = packed;
+        packed += node->inputs.count;
+    }
+    return packed;
+}
+
 bool program_plan(struct program *program, bool optimize, struct arena *arena, struct error *err) {
     program->slot_count = program->values.count;
     for (size_t n = 0; optimize && n < program->nodes.count; n++) {
@@ -209,5 +228,5 @@ bool program_plan(struct program *program, bool optimize, struct arena *arena, s
     struct arena scratch = {.memory = arena->memory};
     bool planned = !optimize || share_memory(program, &scratch, err);
     arena_release(&scratch);
-    return planned;
+    return planned && pack_operands(program, arena, err);
 }

@@ -19,6 +19,7 @@ struct program_value {
     size_t scope;
     size_t origin;       /* The value whose rows it selects for a branch; otherwise itself. */
     bool read_by_a_step; /* By one that the configuration wrote. */
+    struct column blank; /* Of its type, with no rows yet. */
     uint64_t serves;     /* The pipeline's outputs that need it. */
     size_t slot;         /* Where a run keeps its column. */
 };
@@ -27,6 +28,7 @@ struct operand {
     size_t value;
     uint64_t only_for; /* Of the node's outputs. */
     uint64_t serves;
+    size_t slot; /* The value's. */
 };
 
 struct node {
@@ -56,12 +58,6 @@ struct program {
     VECTOR(const void *) resources; /* The tokenizers and vocabularies that it uses. */
     size_t slot_count, storage_count, most_inputs, most_outputs;
 };
-
-/* A column of the value's type, with no data yet. */
-static inline struct column value_blank_column(const struct program_value *value, size_t rows) {
-    const struct op_column *known = &value->column;
-    return (struct column){.element = known->type.element, .rows = rows, .width = known->type.width, .pad = known->pad};
-}
 
 /* Decides what runs for which output, and where columns are kept. Without `optimize`, everything runs and is kept. */
 MUST_USE bool program_plan(struct program *program, bool optimize, struct arena *arena, struct error *err);

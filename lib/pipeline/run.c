@@ -117,12 +117,13 @@ static bool run_node(const struct machine *machine, const struct node *node, siz
     struct run *run = machine->run;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct operand *input = &node->inputs.data[i];
-        machine->inputs[i] = input->serves & machine->wanted ? &machine->slots[values[input->value].slot] : NULL;
+        machine->inputs[i] = input->serves & machine->wanted ? &machine->slots[input->slot] : NULL;
     }
     for (size_t i = 0; i < node->output_count; i++) {
         const struct program_value *value = &values[node->first_output + i];
         machine->outputs[i] = value->serves & machine->wanted ? &machine->slots[value->slot] : NULL;
-        machine->slots[value->slot] = value_blank_column(value, rows);
+        machine->slots[value->slot] = value->blank;
+        machine->slots[value->slot].rows = rows;
     }
     struct op_call call = {
         node->op.config,   run, run->arena, rows, machine->inputs, machine->outputs, node->inputs.count,

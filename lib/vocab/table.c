@@ -11,7 +11,7 @@
 
 #include <xxhash.h>
 
-enum { KEYS_PER_BLOCK = 32, SPARSE_SLOTS_MAX = 1 << 14 };
+enum { KEYS_PER_BLOCK = 32, SPARSE_SLOTS_MAX = 1 << 15 };
 
 static const uint32_t LONG_TAIL = 0xFFU << 24;
 
@@ -32,6 +32,7 @@ static ALWAYS_INLINE uint64_t multiply_and_fold(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* With only the first multiplication, a few seeds in a thousand make similar keys cluster badly. */
 static ALWAYS_INLINE struct probe short_probe(uint64_t seed, uint64_t head, uint32_t tail) {
     uint64_t mixed = multiply_and_fold(head ^ seed, tail ^ (seed << 32 | seed >> 32));
     return (struct probe){head, tail, multiply_and_fold(mixed, 0x9E3779B97F4A7C15)};
@@ -167,18 +168,26 @@ bool string_table_add_all(struct string_table *table, const struct span *keys, c
     return true;
 }
 
+static ALWAYS_INLINE bool find_probed(const struct string_table *table, struct probe probe, const struct span *key,
+                                      int32_t *id) {
+    const struct string_slot *slot = slot_for(table, probe, key);
+    *id = slot->tail ? slot->id : -1;
+    return slot->tail;
+}
+
 size_t string_table_find_all(const struct string_table *table, const struct span *keys, size_t count, int32_t *ids) {
     struct string_slot none = {0};
     const struct string_table local = table->slots ? *table : (struct string_table){.slots = &none};
     size_t absent = 0;
-    for (size_t done = 0; done < count;) {
+    size_t done = 0;
+    /* A small table stays in the cache, where fetching ahead only adds work. */
+    for (; local.mask < SPARSE_SLOTS_MAX && done < count; done++)
+        absent += !find_probed(&local, padded_probe(local.seed, keys[done]), &keys[done], &ids[done]);
+    while (done < count) {
         struct probe probes[KEYS_PER_BLOCK];
         size_t block = start_block(&local, keys + done, count - done, probes);
-        for (size_t i = 0; i < block; i++, done++) {
-            const struct string_slot *slot = slot_for(&local, probes[i], &keys[done]);
-            ids[done] = slot->tail ? slot->id : -1;
-            absent += !slot->tail;
-        }
+        for (size_t i = 0; i < block; i++, done++)
+            absent += !find_probed(&local, probes[i], &keys[done], &ids[done]);
     }
     return absent;
 }

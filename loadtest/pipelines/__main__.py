@@ -176,7 +176,7 @@ def cond(bench: Bench) -> Iterator[str]:
     (taken, idle, memory), (_, short_idle, short_memory) = measure(COND_STEPS), measure(10)
     rows = [
         compared(f"One row through a branch of {COND_STEPS:,} steps", original["taken"] / COND_CALLS, taken, 10),
-        compared("The branch not taken", original["idle"] / COND_CALLS, idle, 10),
+        ["The branch not taken", duration(original["idle"] / COND_CALLS), duration(idle), "", ""],
     ]
     yield comparison(rows, "tf.cond")
     yield (

@@ -48,18 +48,21 @@ static bool encode_rows(const struct op_call *call, struct column *ids, struct e
     return true;
 }
 
-static void count_and_look_up(const struct op_call *call, const struct column *ids) {
-    const struct tok *tok = call->config;
-    int32_t unknown_id = tok->loaded->role_ids[ROLE_UNK];
-    size_t count = column_items(ids);
+static size_t count_id(const struct column *ids, int32_t id) {
+    size_t count = 0;
+    for (size_t i = 0, end = column_items(ids); i < end; i++)
+        count += ids->int32s[i] == id;
+    return count;
+}
+
+/* Returns how many the vocabulary did not know. */
+static size_t look_up(const struct tok *tok, int32_t *restrict ids, size_t count) {
     size_t unknown = 0;
-    for (size_t i = 0; unknown_id != NO_ID && unknown_id != tok->loaded->role_ids[ROLE_EOS] && i < count; i++)
-        unknown += ids->int32s[i] == unknown_id;
-    for (size_t i = 0; tok->looked_up && i < count; i++) {
-        ids->int32s[i] = tok->looked_up[ids->int32s[i] - NO_ID];
-        unknown += vocabulary_is_oov(tok->vocabulary, ids->int32s[i]);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = tok->looked_up[ids[i] - NO_ID];
+        unknown += vocabulary_is_oov(tok->vocabulary, ids[i]);
     }
-    call->run->counts.unknown_tokens += unknown;
+    return unknown;
 }
 
 static bool run_tok(const struct op_call *call, struct error *err) {
@@ -68,7 +71,11 @@ static bool run_tok(const struct op_call *call, struct error *err) {
     struct column encoded = *output;
     if (!encode_rows(call, &encoded, err))
         return false;
-    call->run->counts.tokens += column_items(&encoded);
+    const int32_t *roles = tok->loaded->role_ids;
+    struct run_counts *counts = &call->run->counts;
+    counts->tokens += column_items(&encoded);
+    if (roles[ROLE_UNK] != NO_ID && roles[ROLE_UNK] != roles[ROLE_EOS])
+        counts->unknown_tokens += count_id(&encoded, roles[ROLE_UNK]);
     union value final_pad = output->pad;
     output->pad.int32 = tok->pad_id;
     if (!tok->fits)
@@ -76,7 +83,8 @@ static bool run_tok(const struct op_call *call, struct error *err) {
     else if (!rows_fit(call, tok->fit, &encoded, NULL, output, err))
         return false;
     output->pad = final_pad;
-    count_and_look_up(call, output);
+    if (tok->looked_up)
+        counts->unknown_tokens += look_up(tok, output->int32s, column_items(output));
     return true;
 }
 
