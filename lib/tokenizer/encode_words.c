@@ -204,7 +204,7 @@ static bool encode_batch(struct encoder *encoder, const struct batch *batch) {
     if (!misses.count)
         return true;
 
-    if (!model_encode(encoder->tokenizer->model, &encoder->work, misses.jobs, misses.job_count))
+    if (!model_encode(encoder->model, &encoder->work, misses.jobs, misses.job_count, encoder->barred))
         return false;
     for (size_t i = 0; cache && i < misses.job_count; i++) {
         const struct probe *probe = &probes[misses.job_words[i]];

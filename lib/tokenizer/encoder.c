@@ -17,12 +17,15 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
         .tokenizer = tokenizer,
         .options = *options,
         .detailed = options->spans || options->words || options->texts,
+        .model = tokenizer->model,
+        .barred = bars ? tokenizer->special : NULL,
+        .caches = caches,
         .cache = caches && tokenizer->has_short_words
                      ? word_cache_for(caches, tokenizer->digest.low + bars, tokenizer->model->costly)
                      : NULL,
         .normalizing = workspace,
         .splitting = workspace,
-        .work = {&encoder->splitting, bars ? tokenizer->special : NULL},
+        .work = {&encoder->splitting},
     };
     return encoder;
 }
@@ -142,14 +145,11 @@ static struct span up_to_seam(struct span text, size_t size) {
     return text;
 }
 
-static bool finish_text(struct encoder *encoder, struct span source) {
+void tokens_settle(const struct encoder *encoder) {
     struct tokens *tokens = encoder->tokens;
-    if (encoder->options.spans && !finish_spans(encoder, source))
-        return false;
     tokens->spans.count = encoder->options.spans ? tokens->ids.count : 0;
     tokens->words.count = encoder->options.words ? tokens->ids.count : 0;
     tokens->texts.count = encoder->options.texts ? tokens->ids.count : 0;
-    return true;
 }
 
 bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err) {
@@ -170,8 +170,10 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
         encoder->odd_tokens.count = 0;
         if (!encode_around(encoder, &tokenizer->raw_tokens, &(struct text){prefix.data, prefix.size}, encode_segment))
             return false;
-        if (prefix.size == text.size || !wants_more(encoder))
-            return !encoder->detailed || finish_text(encoder, prefix);
+        if (prefix.size == text.size || !wants_more(encoder)) {
+            tokens_settle(encoder);
+            return !encoder->options.spans || finish_spans(encoder, prefix);
+        }
         wanted = 2 * prefix.size;
     }
 }

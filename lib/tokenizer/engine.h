@@ -50,7 +50,11 @@ struct encoder {
     const struct tokenizer *tokenizer;
     struct encode_options options;
     bool detailed; /* Spans and words are filled, because one of them, or texts, is wanted. */
+    const struct model *model;
+    const bool *barred;
+    struct word_caches *caches;
     struct word_cache *cache;
+    struct presplit *presplit;               /* Made on first use. */
     struct workspace normalizing, splitting; /* Two, because one normalized text can be split in several stretches. */
     struct words words[3];
     struct model_work work;
@@ -70,6 +74,9 @@ static inline struct span tokenizer_piece(const struct tokenizer *tokenizer, int
 
 /* Runs the normalizers on a text that has no traits yet. */
 MUST_USE bool normalize(const struct tokenizer *tokenizer, struct workspace *workspace, struct text *text);
+
+/* Sets the counts of what was asked for to that of the ids, and the others to 0. */
+void tokens_settle(const struct encoder *encoder);
 
 /* Makes room for `extra` more tokens. */
 MUST_USE bool tokens_reserve(struct encoder *encoder, size_t extra);

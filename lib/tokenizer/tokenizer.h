@@ -64,3 +64,8 @@ MUST_USE struct encoder *encoder_open(const struct tokenizer *tokenizer, const s
 
 /* Appends the tokens of `text`, which is valid UTF-8 in an arena, with no template. Spans and words count from 0. */
 MUST_USE bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err);
+
+/* The same for a text that the caller has split. Each word is encoded alone: spans count from its start, and its tokens
+ * get its index as their word. */
+MUST_USE bool encoder_run_words(struct encoder *encoder, const struct span *words, size_t count, struct tokens *tokens,
+                                struct error *err);

@@ -72,6 +72,37 @@ Test(encoder, caches_and_early_stops_change_nothing) {
     word_caches_release(&caches);
 }
 
+Test(encoder, the_cache_of_split_words_changes_nothing) {
+    unsigned short state[3] = {5, 5, 5};
+    struct word_caches caches = {.budget = &rig.memory};
+    for (size_t source = 0; source < COUNT_OF(SOURCES); source++) {
+        const struct tokenizer *tokenizer = rig_load(SOURCES[source], NULL)->tokenizer;
+        for (size_t round = 0; round < 100; round++) {
+            struct span words[20];
+            for (size_t i = 0; i < COUNT_OF(words); i++) {
+                words[i] = random_text(state, i % 4);
+                words[i].size *= i != 7;
+            }
+            struct encode_options options = {.spans = true, .words = true, .unit = source % 3};
+            struct tokens tokens[2] = {0};
+            for (size_t cached = 0; cached < 2; cached++) {
+                struct encoder *encoder =
+                    encoder_open(tokenizer, &options, cached ? &caches : NULL, &rig.arena, &rig.err);
+                cr_assert(encoder && encoder_run_words(encoder, words, COUNT_OF(words), &tokens[cached], &rig.err));
+            }
+            cr_assert_eq(tokens[1].ids.count, tokens[0].ids.count);
+            expect_same_start(tokens[1], tokens[0], tokens[0].ids.count, words[0]);
+        }
+    }
+    word_caches_release(&caches);
+}
+
+Test(encoder, a_special_piece_may_still_feed_a_merge) {
+    const char *file = rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {'!': 0, '!!': 1}, 'merges': ['! !']},"
+                                       " 'added_tokens': [{'id': 0, 'content': '!', 'special': true}]}");
+    cr_expect_str_eq(rig_tokens(rig_load(file, NULL), SPAN("!!"), true), "!!");
+}
+
 Test(encoder, a_cache_stays_right_when_it_overflows) {
     const struct loaded_tokenizer *loaded = rig_load(FIXTURES "roberta", NULL);
     struct word_caches caches = {.budget = &rig.memory};

@@ -26,25 +26,11 @@ static bool is_missing(const struct column *column, size_t row) {
     return column->missing && column->missing[row];
 }
 
-static bool encode_words(struct encoder *encoder, const struct column *input, size_t row, size_t enough,
-                         struct tokens *tokens, struct error *err) {
-    size_t first_token = tokens->ids.count, first_word = input->offsets[row];
-    for (size_t word = first_word; word < input->offsets[row + 1]; word++) {
-        size_t labelled = tokens->words.count;
-        if (enough && tokens->ids.count - first_token >= enough)
-            break;
-        if (!encoder_run(encoder, input->strings[word], tokens, err))
-            return false;
-        while (labelled < tokens->words.count)
-            tokens->words.data[labelled++] = (int32_t)(word - first_word);
-    }
-    return true;
-}
-
-static bool encode_row(struct encoder *encoder, const struct column *input, size_t row, size_t enough,
-                       struct tokens *tokens, struct error *err) {
-    return input->offsets ? encode_words(encoder, input, row, enough, tokens, err)
-                          : encoder_run(encoder, input->strings[row], tokens, err);
+static bool encode_row(struct encoder *encoder, const struct column *input, size_t row, struct tokens *tokens,
+                       struct error *err) {
+    const struct span *strings = input->strings + column_start(input, row);
+    return input->offsets ? encoder_run_words(encoder, strings, column_row_size(input, row), tokens, err)
+                          : encoder_run(encoder, *strings, tokens, err);
 }
 
 /* True of a single value that stands for every row. Only addresses are compared. */
@@ -87,7 +73,7 @@ static bool add_row(struct tokenize_work *work, struct text_work *text, size_t r
             !move_tokens(call->arena, &text->tokens, previous, start, err))
             return false;
     } else {
-        if (!encode_row(work->encoder, text->input, row, enough, &text->tokens, err))
+        if (!encode_row(work->encoder, text->input, row, &text->tokens, err))
             return false;
         size_t length = text->lengths[row] = text->tokens.ids.count - start;
         text->counted = !enough || length < enough;
@@ -108,7 +94,7 @@ static bool count_exactly(struct tokenize_work *work, struct text_work *text, si
     if (!work->counter)
         work->counter = encoder_open(work->model->tokenizer, &options, work->call->run->caches, work->call->arena, err);
     work->counted.ids.count = 0;
-    if (!work->counter || !encode_row(work->counter, text->input, row, 0, &work->counted, err))
+    if (!work->counter || !encode_row(work->counter, text->input, row, &work->counted, err))
         return false;
     text->lengths[row] = work->counted.ids.count;
     text->counted = true;

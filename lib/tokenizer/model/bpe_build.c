@@ -74,7 +74,7 @@ static bool merges_are_plain(const struct study *study) {
 
 static bool try_word(struct study *study, struct span word) {
     struct word_job job = {word};
-    bool encoded = model_encode(&study->bpe->model, &study->work, &job, 1);
+    bool encoded = model_encode(&study->bpe->model, &study->work, &job, 1, NULL);
     study->work.tokens.count = job.count;
     return encoded;
 }

@@ -23,17 +23,37 @@ const struct model *model_build(const struct model_spec *spec, enum dialect dial
     return BUILDERS[spec->kind](&source, arena, err);
 }
 
-bool model_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count) {
+static bool append_tokens(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count) {
     size_t room = 0;
     for (size_t i = 0; i < count; i++)
         room += jobs[i].word.size;
     if (model->byte_ids && model->dialect == DIALECT_SENTENCEPIECE)
         room *= SPACE_MARKER.size; /* Its byte fallback spells a space as that. */
-    if (room > UINT32_MAX)
+    if (room > UINT32_MAX - work->tokens.count)
         return fail(work->workspace->err, ERROR_TOO_LARGE, "a word is too long");
-    work->tokens.count = 0;
     return vector_reserve(work->workspace->arena, &work->tokens, room, work->workspace->err) &&
            model->encode(model, work, jobs, count);
+}
+
+static bool has_barred(const struct model_work *work, const struct word_job *job, const bool *barred) {
+    bool found = false;
+    for (size_t i = 0; i < job->count; i++)
+        found |= barred[work->tokens.data[job->first + i].id];
+    return found;
+}
+
+bool model_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count,
+                  const bool *barred) {
+    work->tokens.count = 0;
+    bool encoded = append_tokens(model, work, jobs, count);
+    for (size_t i = 0; barred && encoded && i < count; i++) {
+        if (has_barred(work, &jobs[i], barred)) {
+            work->barred = barred;
+            encoded = append_tokens(model, work, &jobs[i], 1);
+            work->barred = NULL;
+        }
+    }
+    return encoded;
 }
 
 bool model_index_piece(struct string_table *table, const struct piece *piece, struct arena *arena, struct error *err) {

@@ -21,7 +21,7 @@ struct model_work {
 };
 
 struct model {
-    /* Takes several words so that it can overlap their cache misses. `work->tokens` comes empty, with room for
+    /* Takes several words so that it can overlap their cache misses. It appends to `work->tokens`, which has room for
      * every byte to become a token. */
     bool (*encode)(const struct model *self, struct model_work *work, struct word_job *jobs, size_t count);
 
@@ -41,7 +41,10 @@ static inline void model_emit(struct model_work *work, int32_t id, size_t start,
     work->tokens.data[work->tokens.count++] = (struct word_token){id, (uint32_t)start, (uint32_t)end};
 }
 
-MUST_USE bool model_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count);
+/* Fills `work->tokens`. A word that would yield an id flagged in `barred`, which may be NULL, is encoded again without
+ * any of those. */
+MUST_USE bool model_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count,
+                           const bool *barred);
 
 /* The `encode` of a model that takes one word at a time. */
 static ALWAYS_INLINE bool encode_each(const struct model *model, struct model_work *work, struct word_job *jobs,

@@ -70,7 +70,7 @@ static void check_words(const struct vocabulary *vocabulary, const struct model 
     for (size_t i = 0; i < WORDS; i++)
         jobs[i].word = random_word(1 + below(i ? 12 : CHARACTERS));
     struct model_work work = {&rig.workspace};
-    cr_assert(model_encode(model, &work, jobs, WORDS));
+    cr_assert(model_encode(model, &work, jobs, WORDS, NULL));
     for (const struct word_job *job = jobs; job < jobs + WORDS; job++) {
         int32_t expected[CHARACTERS * UTF8_MAX];
         bool same = job->count == merge_plainly(vocabulary, job->word, expected);
