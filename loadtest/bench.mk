@@ -12,7 +12,7 @@ BENCH_RUN = BENCH_BUILD=$(BUILD) BENCH_WORK=$(BENCH_WORK) flock $(BUILD)/bench.l
 .PHONY: bench bench-setup $(addprefix bench-,$(BENCH_PARTS))
 
 bench: bench-setup
-	$(MAKE) -j1 $(addprefix bench-,$(BENCH_PARTS)) bench-pipelines
+	@for part in $(BENCH_PARTS) pipelines; do $(MAKE) bench-$$part || exit; done
 
 # Every part waits for all of this, so that nothing is being built while another is timed.
 bench-setup: $(BUILD)/tokserve $(BENCH_TOOLS) $(BENCH_WORK)/manuals/ready \
