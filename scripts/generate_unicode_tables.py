@@ -217,7 +217,7 @@ def character_tables() -> dict[str, str]:
         "NMT_UNCLEAN": (nmt := changes(normalizers.Nmt())),
         "NMT_DELETED": [c for c, result in nmt.items() if not result],
         "ATTACHES": where(lambda c: any(ord(form.get(ord(c), c)[0]) in joining for form in [canonical, compatible])),
-        "NEWER_PUNCTUATION": map(ord, regex.findall(r"\p{P}", CHARACTERS) + list(string.punctuation)),
+        "NEWER_PUNCTUATION": in_both_engines(r"\p{P}") | set(string.punctuation.encode()),
     }
     mappings = [
         {c: text for c, text in mapping.items() if c not in HANGUL_SYLLABLES}

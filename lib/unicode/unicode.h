@@ -39,7 +39,7 @@ enum unicode_trait {
 
     TRAIT_ATTACHES = 1 << 23, /* Once decomposed, it may reorder or compose with what stands before it. */
 
-    TRAIT_NEWER_PUNCTUATION = 1 << 24, /* Unicode 17, with ASCII's symbols, as in tokenizers 1.0. */
+    TRAIT_NEWER_PUNCTUATION = 1 << 24, /* Unicode 16, with ASCII's symbols, as in tokenizers 1.0. */
 };
 
 /* Grapheme_Cluster_Break in Unicode 17, with Extended_Pictographic and Indic_Conjunct_Break folded in. */
