@@ -27,10 +27,10 @@ MUST_USE bool need_replace(struct draft *draft, const json_t *component, struct 
 MUST_USE bool need_metaspace(struct draft *draft, const json_t *component, struct span *replacement,
                              enum prepend_scheme *prepend);
 
-/* Each reads its part of the whole document. The model's reader also needs the document's text. */
+/* Each reads its part of the whole document. */
 MUST_USE bool read_normalizers(struct draft *draft, const json_t *document);
 MUST_USE bool read_pretokenizers(struct draft *draft, const json_t *document);
-MUST_USE bool read_model(struct draft *draft, const json_t *document, struct span text);
+MUST_USE bool read_model(struct draft *draft, const json_t *document);
 MUST_USE bool read_post_processors(struct draft *draft, const json_t *document);
 MUST_USE bool read_decoders(struct draft *draft, const json_t *document);
 

@@ -1,7 +1,6 @@
 /* tokenizer.json's `model`. */
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/format/json_component.h"
-#include "lib/tokenizer/format/json_score.h"
 #include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/stages.h"
@@ -11,6 +10,8 @@
 #include <stdio.h>
 
 static bool read_vocabulary(struct draft *draft, const json_t *model) {
+    if (draft->spec.model.pieces.count)
+        return fail(draft->err, ERROR_INVALID_FILE, "vocab: only Unigram has an array of tokens and scores");
     return json_vocabulary_add(draft, json_object_get(model, "vocab")) || fail_in(draft->err, "vocab");
 }
 
@@ -94,22 +95,17 @@ static bool read_bpe(struct draft *draft, const json_t *model) {
     return true;
 }
 
-static bool read_unigram(struct draft *draft, const json_t *model, struct span document_text) {
+/* Its pieces are in the draft already. */
+static bool read_unigram(struct draft *draft, const json_t *model) {
     struct model_spec *spec = &draft->spec.model;
     json_t *entries;
-    if (!need_array(draft, model, "vocab", &entries) || !draft_reserve_pieces(draft, json_array_size(entries)))
+    if (!need_array(draft, model, "vocab", &entries))
         return false;
+    if (json_array_size(entries) || spec->pieces.count == 0)
+        return fail(draft->err, ERROR_INVALID_FILE, "expected one \"vocab\", with tokens in it");
     double lowest = INFINITY;
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i), *score = json_array_get(entry, 1);
-        struct piece piece = {.text = json_span(json_array_get(entry, 0)), .id = (int32_t)i};
-        if (json_array_size(entry) != 2 || !piece.text.data || !json_is_number(score))
-            return fail(draft->err, ERROR_INVALID_FILE, "vocab[%zu]: expected a token and its score", i);
-        piece.score = reread_score(score, &document_text);
-        lowest = fmin(lowest, piece.score);
-        if (!draft_add_piece(draft, piece))
-            return false;
-    }
+    for (size_t i = 0; i < spec->pieces.count; i++)
+        lowest = fmin(lowest, spec->pieces.data[i].score);
     int64_t unknown_id = NO_ID;
     if (!json_get_integer(model, "unk_id", 0, (int64_t)spec->pieces.count - 1, &unknown_id, draft->err))
         return false;
@@ -128,7 +124,7 @@ static enum model_kind kind_by_fields(const json_t *model) {
     return json_is_array(json_object_get(model, "vocab")) ? MODEL_UNIGRAM : MODEL_WORDLEVEL;
 }
 
-static bool read_by_kind(struct draft *draft, const json_t *model, struct span text) {
+static bool read_by_kind(struct draft *draft, const json_t *model) {
     static const char *const TYPES[] = {[MODEL_WORDPIECE] = "WordPiece",
                                         [MODEL_BPE] = "BPE",
                                         [MODEL_UNIGRAM] = "Unigram",
@@ -145,15 +141,15 @@ static bool read_by_kind(struct draft *draft, const json_t *model, struct span t
     case MODEL_BPE:
         return read_bpe(draft, model);
     case MODEL_UNIGRAM:
-        return read_unigram(draft, model, text);
+        return read_unigram(draft, model);
     default:
         return read_wordlevel(draft, model);
     }
 }
 
-bool read_model(struct draft *draft, const json_t *document, struct span text) {
+bool read_model(struct draft *draft, const json_t *document) {
     json_t *model = NULL;
     return json_require(document, "model", draft->err) &&
            json_get(document, "model", JSON_OBJECT, &model, draft->err) &&
-           (read_by_kind(draft, model, text) || fail_in(draft->err, "model"));
+           (read_by_kind(draft, model) || fail_in(draft->err, "model"));
 }

@@ -8,22 +8,20 @@
 #define LOW_ESCAPE SPAN("\\u000")
 #define MARK '\x01'
 
-/* The offset of the quote that closes the string at `start`, or the text's size. */
-static size_t string_end(struct span text, size_t start) {
+size_t json_string_end(struct span text, size_t start) {
     size_t at = start + 1;
     while (at < text.size && text.data[at] != '"')
         at += text.data[at] == '\\' ? 2 : 1;
     return size_min(at, text.size);
 }
 
-/* `text` has a NUL behind it. */
 static bool mark_keys(struct draft *draft, struct span *text) {
     byte_vector marked = {0};
     size_t kept = 0;
     for (size_t at = 0; at < text->size; at++) {
         if (text->data[at] != '"')
             continue;
-        size_t end = string_end(*text, at);
+        size_t end = json_string_end(*text, at);
         bool is_key = end < text->size && text->data[end + 1 + strspn(text->data + end + 1, " \t\r\n")] == ':';
         for (; is_key && at < end; at += text->data[at] == '\\' ? 2 : 1) {
             size_t digit = at + LOW_ESCAPE.size;
@@ -54,14 +52,11 @@ static bool unmark(struct draft *draft, struct span *key) {
     return text;
 }
 
-bool json_vocabulary_read(struct draft *draft, const char *path, struct span *text, json_t **document) {
-    if (!file_read(draft->log, draft->arena, path, text, draft->err))
+bool json_vocabulary_parse(struct draft *draft, struct span text, json_t **document) {
+    if (memmem(text.data, text.size, LOW_ESCAPE.data, LOW_ESCAPE.size) && !mark_keys(draft, &text))
         return false;
-    struct span marked = *text;
-    if (memmem(text->data, text->size, LOW_ESCAPE.data, LOW_ESCAPE.size) && !mark_keys(draft, &marked))
-        return false;
-    *document = json_parse(draft->arena, marked, 0, draft->err);
-    return (*document && json_expect(*document, JSON_OBJECT, draft->err)) || fail_in_file(draft, path);
+    *document = json_parse(draft->arena, text, 0, draft->err);
+    return *document && json_expect(*document, JSON_OBJECT, draft->err);
 }
 
 bool json_vocabulary_add(struct draft *draft, json_t *vocabulary) {

@@ -3,8 +3,11 @@
 
 #include "lib/tokenizer/format/draft.h"
 
-/* Reads the file into `text`, and parses it as an object. */
-MUST_USE bool json_vocabulary_read(struct draft *draft, const char *path, struct span *text, json_t **document);
+/* The offset of the quote that closes the string at `start`, or the text's size. */
+size_t json_string_end(struct span text, size_t start);
+
+/* Parses an object from a text that has a NUL behind it. */
+MUST_USE bool json_vocabulary_parse(struct draft *draft, struct span text, json_t **document);
 
 /* Adds the pieces of an object in such a document. */
 MUST_USE bool json_vocabulary_add(struct draft *draft, json_t *vocabulary);

@@ -1,6 +1,7 @@
 /* Hugging Face's tokenizer.json. The json_*.c files read its parts. */
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/json_component.h"
+#include "lib/tokenizer/format/json_unigram.h"
 #include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/side_files.h"
 #include "lib/tokenizer/format/stages.h"
@@ -59,13 +60,25 @@ static void read_defaults(struct draft *draft, const json_t *document) {
     result->truncates_left = span_is(json_span(json_object_get(truncation, "direction")), "Left");
 }
 
+static bool parse(struct draft *draft, struct span whole, json_t **document) {
+    struct span rest = whole;
+    if (json_unigram_take_pieces(draft, &rest) && json_vocabulary_parse(draft, rest, document))
+        return true;
+    /* Only the whole text gives the right line and column. */
+    struct error first = *draft->err;
+    if ((first.code != ERROR_MALFORMED_JSON && first.code != ERROR_INVALID_FILE) ||
+        json_vocabulary_parse(draft, whole, document))
+        *draft->err = first;
+    return false;
+}
+
 bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
     struct span text;
     json_t *document;
-    if (!json_vocabulary_read(draft, paths[0], &text, &document))
+    if (!file_read(draft->log, draft->arena, paths[0], &text, draft->err))
         return false;
-    if (!check_version(draft, document) || !read_normalizers(draft, document) || !read_pretokenizers(draft, document) ||
-        !read_model(draft, document, text) || !read_added_tokens(draft, document) ||
+    if (!parse(draft, text, &document) || !check_version(draft, document) || !read_normalizers(draft, document) ||
+        !read_pretokenizers(draft, document) || !read_model(draft, document) || !read_added_tokens(draft, document) ||
         !read_post_processors(draft, document) || !read_decoders(draft, document))
         return fail_in_file(draft, paths[0]);
     choose_punctuation(draft, document);

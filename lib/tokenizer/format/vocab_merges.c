@@ -7,11 +7,12 @@
 
 static bool read_model_files(struct draft *draft, const char *const *paths) {
     json_t *vocabulary;
-    struct span text, line;
+    struct span document, text, line;
     draft->spec.model.kind = MODEL_BPE;
-    if (!json_vocabulary_read(draft, paths[0], &text, &vocabulary) || !draft_read_lines(draft, paths[1], &text))
+    if (!file_read(draft->log, draft->arena, paths[0], &document, draft->err) ||
+        !draft_read_lines(draft, paths[1], &text))
         return false;
-    if (!json_vocabulary_add(draft, vocabulary))
+    if (!json_vocabulary_parse(draft, document, &vocabulary) || !json_vocabulary_add(draft, vocabulary))
         return fail_in_file(draft, paths[0]);
     for (size_t number = 1; next_line(&text, &line); number++)
         if (!merges_add_line(draft, line))

@@ -1,4 +1,4 @@
-#include "lib/tokenizer/format/json_score.h"
+#include "lib/tokenizer/format/json_unigram.h"
 #include "tests/support/tokenizer.h"
 
 TestSuite(tokenizer_json, .init = rig_open, .fini = rig_close);
@@ -32,13 +32,18 @@ Test(tokenizer_json, added_tokens_are_numbered_in_order_whatever_ids_they_claim)
 
 /* The expected values are what tokenizers 0.23 saves after reading these. */
 Test(tokenizer_json, scores_are_rounded_as_the_reference_rounds_them) {
-    struct span text = SPAN("[\"-1.5 \\\" 2\", 7, -2.0122928619384766, -3.9598512649536133, -2.5, "
-                            "-1.2345678901234567e-25, -3.14159265358979323846264338]");
+    struct span text = rig_read(rig_write_json(
+        "scores.json", "{'model': {'vocab': [['a', -2.0122928619384766], ['\\'', -3.9598512649536133],"
+                       " ['c', -2.5], ['d', -1.2345678901234567e-25], ['e', -3.14159265358979323846264338]]}}"));
     const double expected[] = {-2.012292861938477, -3.9598512649536137, -2.5, -1.2345678901234568e-25,
                                -3.141592653589793};
-    const json_t *scores = json_parse(&rig.arena, text, 0, &rig.err);
+    struct draft draft = {.arena = &rig.arena, .err = &rig.err};
+    cr_assert(json_unigram_take_pieces(&draft, &text), "%s", rig.err.message);
+    cr_assert_eq(draft.spec.model.pieces.count, COUNT_OF(expected));
     for (size_t i = 0; i < COUNT_OF(expected); i++)
-        cr_expect_eq(reread_score(json_array_get(scores, 2 + i), &text), expected[i], "score %zu", i);
+        cr_expect_eq(draft.spec.model.pieces.data[i].score, expected[i], "score %zu", i);
+    cr_expect(span_is(draft.spec.model.pieces.data[1].text, "\""));
+    cr_expect_str_eq(text.data, "{\"model\": {\"vocab\": []}}");
 }
 
 Test(tokenizer_json, what_cannot_be_exact_is_refused_by_name) {
@@ -69,6 +74,10 @@ Test(tokenizer_json, inconsistent_files_name_the_place) {
                          "unk_id: must be at most 0");
     expect_patch_refused("{'model': {'vocab': {'a': 0}, 'unk_token': 'b', 'merges': []}}", ERROR_INVALID_FILE,
                          "unk_token: \"b\" is not in the vocabulary");
+    expect_patch_refused("{'model': {'vocab': [['a', 0], ['b']]}}", ERROR_INVALID_FILE,
+                         "model: vocab[1]: expected a token and its score");
+    expect_refusal(rig_write_json("late.json", "{'model': {'vocab': [\n['a', 0]\n], ?}}"), NULL, ERROR_INVALID_FILE,
+                   "line 3, column 4");
     expect_patch_refused("{'added_tokens': [{'content': 3}]}", ERROR_INVALID_FILE,
                          "added_tokens[0]: content: expected a string, got an integer");
     expect_patch_refused("{'pre_tokenizer': {'type': 'Metaspace', 'replacement': 'ab'}}", ERROR_INVALID_FILE,
@@ -76,7 +85,7 @@ Test(tokenizer_json, inconsistent_files_name_the_place) {
 }
 
 Test(tokenizer_json, a_file_cut_anywhere_is_refused) {
-    struct span whole = rig_read(FIXTURES "bert/tokenizer.json");
+    struct span whole = rig_read(FIXTURES "unigram/tokenizer.json");
     for (size_t size = 0; size < whole.size - 1; size += 97)
         expect_refusal(rig_write("cut.json", span_slice(whole, 0, size)), NULL, ERROR_INVALID_FILE, "cut.json: line 1");
 }
