@@ -40,6 +40,14 @@ bool replace_all(struct decoding *decoding, struct span *text, struct span from,
     return true;
 }
 
+/* Every rule starts with a space and one of a few characters. */
+static bool may_need_clean_up(struct span text) {
+    for (size_t at = 1; at < text.size; at++)
+        if (text.data[at - 1] == ' ' && strchr(".?!,'nd", text.data[at]))
+            return true;
+    return false;
+}
+
 /* transformers and tokenizers have the same rules, but for one. */
 static bool clean_up(struct decoding *decoding, struct span *text, bool contracts_do_not) {
     static const struct {
@@ -48,6 +56,8 @@ static bool clean_up(struct decoding *decoding, struct span *text, bool contract
     } RULES[] = {{" .", "."},   {" ?", "?"},     {" !", "!"},    {" ,", ","},
                  {" ' ", "'"},  {" n't", "n't"}, {" 'm", "'m"},  {" do not", " don't", true},
                  {" 's", "'s"}, {" 've", "'ve"}, {" 're", "'re"}};
+    if (!may_need_clean_up(*text))
+        return true;
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         if ((contracts_do_not || !RULES[i].is_do_not) &&
             !replace_all(decoding, text, span_of(RULES[i].from), span_of(RULES[i].to)))
