@@ -71,6 +71,10 @@ bool op_define(struct op_builder *builder, struct op op);
 /* Refuses, as ERROR_TOO_LARGE, a column of more values than a reply may hold. */
 MUST_USE bool op_check_size(const struct op_call *call, size_t values, struct error *err);
 
+/* The same for what makes much of little, such as one-hot vectors: all that a request makes so counts together, in
+ * whichever range. */
+MUST_USE bool op_charge(const struct op_call *call, size_t values, struct error *err);
+
 /* Gives `output` room for this many items, after `op_check_size`. */
 MUST_USE bool op_allocate(const struct op_call *call, struct column *output, size_t items, struct error *err);
 

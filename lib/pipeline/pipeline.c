@@ -12,7 +12,7 @@ static const struct pipeline_port TEXT_INPUTS[] = {
 
 int pipeline_find_port(const struct pipeline_port *ports, size_t count, struct span name) {
     for (size_t i = 0; i < count; i++)
-        if (span_is(name, ports[i].name))
+        if ((name.size == 0 || name.data[0] == ports[i].name[0]) && span_is(name, ports[i].name))
             return (int)i;
     return -1;
 }

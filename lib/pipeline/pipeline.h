@@ -96,8 +96,8 @@ bool pipeline_uses(const struct pipeline *pipeline, const void *resource);
 int pipeline_find_port(const struct pipeline_port *ports, size_t count, struct span name);
 
 /* Runs the range `run->first_row`, `run->rows` of a batch. `inputs` has a column for each of the pipeline's, of its
- * type (but see `is_split_into_words`); one that has a single row stands for every row. `outputs` has room for each of
- * the pipeline's, and gets the `wanted` ones, which hold only the range and may point into the inputs. If several rows
- * are at fault, the error names the lowest. */
+ * type (a model without steps also takes words for its text); one that has a single row stands for every row. `outputs`
+ * has room for each of the pipeline's, and gets the `wanted` ones, which hold only the range and may point into the
+ * inputs. If several rows are at fault, the error names the lowest. */
 MUST_USE bool pipeline_run(const struct pipeline *pipeline, const struct column *inputs, uint64_t wanted,
                            struct run *run, struct column *outputs, struct error *err);

@@ -24,6 +24,12 @@ bool op_check_size(const struct op_call *call, size_t values, struct error *err)
                 "the result would pass the output limit of %zu values; send fewer or shorter rows", limit->values);
 }
 
+bool op_charge(const struct op_call *call, size_t values, struct error *err) {
+    struct run_limit *limit = call->run->limit;
+    return op_check_size(call, values, err) &&
+           (!limit || op_check_size(call, size_add(atomic_fetch_add(&limit->dense_values, values), values), err));
+}
+
 bool op_allocate(const struct op_call *call, struct column *output, size_t items, struct error *err) {
     size_t values = size_mul(items, output->width);
     if (!op_check_size(call, values, err))
@@ -66,15 +72,21 @@ static bool take_range(struct run *run, const struct column *whole, struct colum
     return offsets;
 }
 
+/* Steps read a value that stands for every row once a row, so its copies count as if they were made. */
+static bool charge_repeats(struct run *run, const struct column *input, struct error *err) {
+    if (input->absent || input->rows > 1 || (run->first_row == 0 && run->rows <= 1))
+        return true;
+    size_t size = column_items(input) + (input->element == ELEMENT_STRING ? column_text_size(input) : 0);
+    return op_charge(&(struct op_call){.run = run}, size_mul(size, run->rows), err);
+}
+
 static bool load_inputs(const struct machine *machine, const struct column *inputs, size_t count, struct error *err) {
     for (size_t i = 0; i < count; i++) {
         const struct program_value *value = &machine->program->values.data[i];
         if (!(value->serves & machine->wanted))
             continue;
-        if (value->read_by_a_step && !value->column.type.sequence && !inputs[i].absent && inputs[i].offsets)
-            return fail(err, ERROR_INVALID_PARAMETER,
-                        "this pipeline's steps take \"%s\" as one string a row, so it cannot be split into words",
-                        value->key);
+        if (value->read_by_a_step && !charge_repeats(machine->run, &inputs[i], err))
+            return false;
         if (!take_range(machine->run, &inputs[i], &machine->slots[value->slot], err))
             return false;
         machine->slots[value->slot].pad = value->column.pad;

@@ -30,7 +30,7 @@ typedef VECTOR(struct traced_step) run_trace;
 /* Bounds what ops may make. All the ranges of a request share one. */
 struct run_limit {
     size_t values;              /* In one column. */
-    atomic_size_t dense_values; /* Made so far by one-hot and its kin, which count together. Starts at 0. */
+    atomic_size_t dense_values; /* What `op_charge` has counted. Starts at 0. */
 };
 
 struct run {

@@ -24,7 +24,7 @@ bool read_lines(struct span content, struct entries *entries, struct arena *aren
         text.size--;
     size_t valid = utf8_valid_prefix(text);
     size_t last = entries->implied + count_newlines(span_slice(text, 0, valid));
-    entries->unit = "line";
+    entries->are_lines = true;
     if (valid < text.size)
         return fail_entry(entries, last, err, "is not UTF-8; save the file in that encoding");
     entries->count = last + (text.size > 0);
@@ -146,7 +146,7 @@ static bool read_json_list(const json_t *list, struct entries *entries, struct a
         const json_t *term = json_array_get(list, i);
         if (!json_expect(term, entries->of_integers ? JSON_INTEGER : JSON_STRING, err) ||
             !term_from_json(term, &entries->terms[i], arena, err))
-            return fail_in(err, "entry %zu", i + 1);
+            return fail_in_entry(entries, i, err);
     }
     return entries->terms;
 }
@@ -188,7 +188,6 @@ bool read_json_entries(struct span content, struct entries *entries, struct aren
     json_t *document = json_parse(scratch, content, JSON_REJECT_DUPLICATES, err);
     if (!document)
         return false;
-    entries->unit = "entry";
     if (json_is_array(document))
         return read_json_list(document, entries, arena, err);
     if (!json_is_object(document))

@@ -17,7 +17,7 @@ struct entries {
     struct span *targets; /* from-to */
     bool *overwrites;     /* fairseq: the entries that may repeat a term. */
     size_t implied;       /* fairseq: how many come before the file's first. */
-    const char *unit;     /* What errors call an entry: "line" or "entry". */
+    bool are_lines;       /* They are not from JSON. */
     bool of_integers;     /* JSON gave numbers. */
     json_t *adapted;      /* The whole document, if `tokserve adapt` wrote it. */
 };
@@ -34,9 +34,7 @@ MUST_USE bool term_from_integer(int64_t value, struct span *term, struct arena *
 
 /* `return fail_entry(entries, index, err, "...")` names the entry's place in the file. */
 #define fail_entry(entries, index, err, ...)                                                                           \
-    (error_set(err, ERROR_INVALID_FILE, __VA_ARGS__),                                                                  \
-     fail_in(err, "%s %zu", (entries)->unit, entry_number(entries, index)))
+    (error_set(err, ERROR_INVALID_FILE, __VA_ARGS__), fail_in_entry(entries, index, err))
 
-static inline size_t entry_number(const struct entries *entries, size_t index) {
-    return index + 1 - entries->implied;
-}
+#define fail_in_entry(entries, index, err)                                                                             \
+    fail_in(err, "%s %zu", (entries)->are_lines ? "line" : "entry", (size_t)(index) + 1 - (entries)->implied)

@@ -58,23 +58,49 @@ static bool read_token(const struct loader *loader, const char *key, struct span
            fail_in(err, "%s", key);
 }
 
-static bool read_settings(struct loader *loader, struct error *err) {
-    static const char *const TYPES[] = {"string", "int64", NULL};
-    static const char *const METHODS[] = {"floormod", "farmhash", NULL};
-    struct vocabulary *vocabulary = loader->vocabulary;
-    const json_t *settings = loader->settings;
-    int method = 0;
-    if (!json_get_choice(settings, "oov_method", METHODS, &method, err))
-        return false;
-    for (size_t i = 0; loader->entries.adapted && ADAPTED_FIELDS[i]; i++) {
-        const json_t *stated = json_object_get(settings, ADAPTED_FIELDS[i]);
+/* How many entries from `start` on are `token`, up to `limit`. */
+static size_t count_leading(const struct entries *entries, size_t start, struct span token, size_t limit) {
+    size_t count = 0;
+    while (token.data && count < limit && start + count < entries->count &&
+           span_equal(entries->terms[start + count], token))
+        count++;
+    return count;
+}
+
+/* Lines do not say their type, but those that IntegerLookup saved have its OOV token first, or after a mask. */
+static bool looks_like_integers(const struct loader *loader) {
+    const struct entries *entries = &loader->entries;
+    const json_t *mask = json_object_get(loader->settings, "mask_token");
+    const json_t *oov = json_object_get(loader->settings, "oov_token");
+    if (entries->of_integers || json_is_integer(mask) || json_is_integer(oov))
+        return true;
+    return entries->are_lines && (loader->format == FORMAT_KERAS || loader->format == FORMAT_UNSTATED) &&
+           json_is_absent(mask) && json_is_absent(oov) &&
+           (count_leading(entries, 0, SPAN("-1"), 1) ||
+            (count_leading(entries, 0, SPAN("0"), 1) && count_leading(entries, 1, SPAN("-1"), 1)));
+}
+
+static bool adopt_adapted_settings(struct loader *loader, struct error *err) {
+    for (size_t i = 0; ADAPTED_FIELDS[i]; i++) {
+        const json_t *stated = json_object_get(loader->settings, ADAPTED_FIELDS[i]);
         if (stated && !json_equal(stated, json_object_get(loader->entries.adapted, ADAPTED_FIELDS[i])))
             return fail(err, ERROR_INVALID_PARAMETER, "%s: the file was adapted with another value; leave it out here",
                         ADAPTED_FIELDS[i]);
     }
-    settings = loader->settings = loader->entries.adapted ? loader->entries.adapted : settings;
-    int type = loader->entries.of_integers || json_is_integer(json_object_get(settings, "mask_token")) ||
-               json_is_integer(json_object_get(settings, "oov_token"));
+    loader->settings = loader->entries.adapted;
+    return true;
+}
+
+static bool read_settings(struct loader *loader, struct error *err) {
+    static const char *const TYPES[] = {"string", "int64", NULL};
+    static const char *const METHODS[] = {"floormod", "farmhash", NULL};
+    struct vocabulary *vocabulary = loader->vocabulary;
+    int method = 0;
+    if (!json_get_choice(loader->settings, "oov_method", METHODS, &method, err) ||
+        (loader->entries.adapted && !adopt_adapted_settings(loader, err)))
+        return false;
+    const json_t *settings = loader->settings;
+    int type = looks_like_integers(loader);
     int64_t oov_count = 1;
     int64_t max_tokens = 0;
     if (!json_get_choice(settings, "type", TYPES, &type, err) ||
@@ -89,29 +115,32 @@ static bool read_settings(struct loader *loader, struct error *err) {
            read_token(loader, "oov_token", &vocabulary->oov_token, err);
 }
 
-/* How many entries from `start` on are `token`, up to `limit`. */
-static size_t count_leading(const struct entries *entries, size_t start, struct span token, size_t limit) {
-    size_t count = 0;
-    while (token.data && count < limit && start + count < entries->count &&
-           span_equal(entries->terms[start + count], token))
-        count++;
-    return count;
+/* A file of no stated format may not start like one that lists Keras's special slots, with or without a mask. */
+static bool check_unambiguous(const struct loader *loader, struct error *err) {
+    const struct entries *entries = &loader->entries;
+    bool masked = count_leading(entries, 0, loader->vocabulary->mask_token, 1);
+    for (size_t i = 0; i < 2; i++)
+        if (masked || count_leading(entries, i, loader->vocabulary->oov_token, 1))
+            return fail_entry(
+                entries, i, err,
+                "is the %s token, so the ids are ambiguous. Set \"format\" to \"keras\" if the file lists "
+                "the special slots, or to \"%s\" if it lists terms that come after them",
+                masked ? "mask" : "OOV", entries->are_lines ? "lines" : "json");
+    return true;
 }
 
 /* Finds out whether the file starts by spelling out the special slots. */
 static bool skip_special_slots(struct loader *loader, struct error *err) {
     struct vocabulary *vocabulary = loader->vocabulary;
     const struct entries *entries = &loader->entries;
-    size_t masks = count_leading(entries, 0, vocabulary->mask_token, 1);
-    size_t buckets = count_leading(entries, masks, vocabulary->oov_token, SIZE_MAX);
-    if (loader->format == FORMAT_LINES || entries->adapted || (loader->format != FORMAT_KERAS && !masks && !buckets))
+    if (loader->format == FORMAT_LINES || entries->adapted)
         return true;
     if (loader->format == FORMAT_UNSTATED)
-        return fail_entry(
-            entries, 0, err,
-            "is the %s token, so the ids are ambiguous. Set \"format\" to \"keras\" if the file lists the "
-            "special slots, or to \"lines\" if every line is a term that comes after them",
-            masks ? "mask" : "OOV");
+        return check_unambiguous(loader, err);
+    size_t masks = count_leading(entries, 0, vocabulary->mask_token, 1);
+    size_t buckets = count_leading(entries, masks, vocabulary->oov_token, SIZE_MAX);
+    if (loader->format == FORMAT_JSON && !masks && !buckets)
+        return true;
     if (buckets != vocabulary->oov_count)
         return fail_entry(entries, masks, err,
                           "expected the OOV token \"%.*s\" %zu time%s here, and found it %zu times; set mask_token, "
@@ -185,7 +214,7 @@ static bool reserve_mask(struct loader *loader, struct error *err) {
     int32_t *id = string_table_place(&vocabulary->table, vocabulary->mask_token, loader->arena, err);
     if (!id)
         return false;
-    if (*id >= 0 && strcmp(loader->entries.unit, "line") != 0)
+    if (*id >= 0 && !loader->entries.are_lines)
         return fail_entry(&loader->entries, (size_t)(*id - vocabulary->ids[0]) + loader->skipped, err,
                           "is the mask token, which can only come first");
     *id = vocabulary->mask_id = 0;
@@ -202,7 +231,7 @@ static bool number_in_order(struct loader *loader, struct error *err) {
     entries->ids = arena_alloc(loader->arena, entries->count, sizeof *entries->ids, err);
     if (!vocabulary->oov_token.data || !entries->ids)
         return false;
-    bool blank_start = entries->count && entries->terms[0].size == 0 && strcmp(entries->unit, "line") == 0;
+    bool blank_start = entries->count && entries->terms[0].size == 0 && entries->are_lines;
     if (blank_start && (loader->format == FORMAT_LINES || !count_leading(entries, 0, vocabulary->mask_token, 1)))
         return fail_entry(entries, 0, err,
                           "is blank. If it is Keras's mask, set \"format\" to \"keras\" and \"mask_token\" to \"\"");
@@ -271,7 +300,7 @@ static bool load(struct loader *loader, const char *path, struct span content, s
         return false;
     for (size_t i = entries->implied; loader->vocabulary->of_integers && i < entries->count; i++)
         if (!normalize_integer(&entries->terms[i], loader->arena, err))
-            return fail_in(err, "%s %zu", entries->unit, entry_number(entries, i));
+            return fail_in_entry(entries, i, err);
     return entries->ids ? number_as_given(loader, err) : number_in_order(loader, err);
 }
 

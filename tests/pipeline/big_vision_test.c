@@ -111,8 +111,8 @@ Test(big_vision, keys_are_copied_kept_and_dropped) {
 Test(big_vision, setdefault_fills_what_is_missing_or_empty) {
     const char *types = "{'text': 'string', 's': 'string?', 'v': 'int64[]?'}";
     EXPECT_EXAMPLES({types, "setdefault('s', 'x')|setdefault('v', [1, 2])", "['a']", "{'s': ['x'], 'v': [[1, 2]]}"},
-                    {types, "setdefault('s', 'x')|setdefault('v', 1)", "{'text': 'a', 's': ['', 'y'], 'v': [[], [5]]}",
-                     "{'s': ['', 'y'], 'v': [[1], [5]]}"},
+                    {types, "setdefault('s', 'x')|setdefault('v', 1)", "{'text': 'a', 's': ['', null], 'v': [[], [5]]}",
+                     "{'s': ['', 'x'], 'v': [[1], [5]]}"},
                     {TEXT, "setdefault('suffix', '')", "['a', 'b']", "{'suffix': ['', '']}"},
                     {TEXT, "setdefault('text', 1)", NULL, "expected a string"},
                     {TEXT, "setdefault('text', ['a'])", NULL, "expected one value, got a list"},

@@ -212,3 +212,9 @@ Test(planner, a_range_gives_its_own_rows_and_names_them_as_the_batch_does) {
     cr_assert(!pipeline_run(pipeline, inputs, 1, &run, &output, &err));
     assert_contains(err.message, "row 3: ");
 }
+
+Test(planner, a_value_that_stands_for_every_row_counts_for_each) {
+    const struct pipeline *pipeline = steps_build("{'inputs': {'text': 'string', 'n': 'int32'}}", "split");
+    const char *request = formatted("{'inputs': {'text': '%200000s', 'n': [1, 2, 3, 4, 5, 6, 7, 8]}}", "");
+    assert_contains(steps_print(steps_request(pipeline, steps_json(request), NULL)), "output limit");
+}

@@ -40,6 +40,10 @@ Test(vocabulary, special_slots_in_a_file_need_a_stated_format) {
     expect_refusal("v.txt", "{'mask_token': '[PAD]'}", content,
                    "Set \"format\" to \"keras\" if the file lists the special slots, or to \"lines\"");
     expect_refusal("v.txt", "{}", "[UNK]\na\n", "line 1: is the OOV token");
+    expect_refusal("v.txt", "{}", content, "line 2: is the OOV token");
+    expect_refusal("v.json", "{}", "[\"\", \"[UNK]\"]", "entry 2: is the OOV token");
+    expect_refusal("v.txt", "{}", "-1\n12\n", "line 1: is the OOV token");
+    expect_refusal("v.txt", "{}", "0\n-1\n12\n", "line 2: is the OOV token");
     expect_refusal("v.txt", "{}", "\n[UNK]\na\n", "line 1: is blank. If it is Keras's mask");
     expect_ids("v.txt", "{'format': 'lines', 'mask_token': '[PAD]'}", content, "[PAD] [UNK] a z", "0, 3, 4, 1");
     expect_ids("v.txt", "{'format': 'keras', 'mask_token': '[PAD]'}", content, "[PAD] [UNK] a z", "0, 1, 2, 1");
@@ -49,6 +53,8 @@ Test(vocabulary, a_keras_file_must_match_its_settings) {
     expect_ids("v.json", "{'format': 'keras', 'mask_token': ''}", "[\"\", \"[UNK]\", \"a\\nb\"]", "a\\nb z", "2, 1");
     expect_refusal("v.txt", "{'format': 'keras'}", "a\nb\n", "line 1: expected the OOV token \"[UNK]\" 1 time here");
     expect_refusal("v.txt", "{'format': 'keras'}", "[UNK]\n[UNK]\na\n", "found it 2 times");
+    steps_vocabulary("numbers", "{'format': 'keras'}", "-1\n12\n");
+    EXPECT_EXAMPLES({"{'text': 'int64'}", "lookup('numbers')", "[12, 5]", "{'text': [1, 0]}"});
     steps_vocabulary("counts", "{'format': 'keras', 'mask_token': ''}", "[UNK]\na\n");
     EXPECT_EXAMPLES(
         {"{'text': 'string[]'}", "lookup('counts', output_mode='count')", "[['a', '', 'a']]", "{'text': [[0, 2]]}"},

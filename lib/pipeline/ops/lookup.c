@@ -59,16 +59,12 @@ static bool run_ids(const struct op_call *call, struct error *err) {
            rows_fit(call, (struct fit){lookup->sequence_length, .pads = true}, &ids, NULL, call->outputs[0], err);
 }
 
-/* A few tokens make very many values, so all of a request's ranges count together, before any allocates. */
 static bool allocate_vectors(const struct op_call *call, const struct column *ids, struct column *output,
                              struct error *err) {
     const struct lookup *lookup = call->config;
     size_t values = size_mul(lookup->mode == MODE_ONE_HOT ? column_items(ids) : call->rows, output->width);
-    struct run_limit *limit = call->run->limit;
-    if (!op_check_size(call, values, err) ||
-        (limit && !op_check_size(call, size_add(atomic_fetch_add(&limit->dense_values, values), values), err)) ||
-        !(lookup->mode == MODE_ONE_HOT ? rows_allocate_like(call, ids, output, err)
-                                       : op_allocate(call, output, call->rows, err)))
+    if (!op_charge(call, values, err) || !(lookup->mode == MODE_ONE_HOT ? rows_allocate_like(call, ids, output, err)
+                                                                        : op_allocate(call, output, call->rows, err)))
         return false;
     memset(output->values, 0, values * element_size(output->element));
     return true;
