@@ -59,7 +59,8 @@ def sentences(folder):
 
     def encode(rows):
         features = model.preprocess(rows)
-        return {name: tensor.tolist() for name, tensor in features.items() if hasattr(tensor, "tolist")}
+        tensors = {name: tensor.tolist() for name, tensor in features.items() if hasattr(tensor, "tolist")}
+        return tensors | {"truncated": [len(ids) > model.max_seq_length for ids in model.tokenizer(rows).input_ids]}
 
     return encode
 

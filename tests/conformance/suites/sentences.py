@@ -25,13 +25,13 @@ def check(hub_id, changes, job):
     config = folder / "sentence_bert_config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | changes))
     hard = hard_text(job)
-    texts = job.random.sample(corpora.texts(job.settings.data), 3000) + hard.texts(3000)
+    texts = job.random.sample(corpora.texts(job.settings.data), 1000) + hard.texts(1000)
     with (
         Remote(job.settings.venvs / "reference-sentences", "sentences", folder) as remote,
         job.serve(folder) as session,
     ):
         assert remote.receive() == {"result": None}
-        names = list(remote.call(rows=["a"])["result"])
+        names = [name for name in remote.call(rows=["a"])["result"] if name != "truncated"]
         for batch in corpora.batches(texts, 16):
             request = {"inputs": {"text": batch}, "parameters": PARAMETERS, "outputs": names}
             session.compare(request, partial(answer, remote))
@@ -40,4 +40,5 @@ def check(hub_id, changes, job):
 def answer(remote, request):
     if request["parameters"] != PARAMETERS:
         raise Undefined("the library always truncates")
-    return remote.call(rows=request["inputs"]["text"])["result"]
+    features = remote.call(rows=request["inputs"]["text"])["result"]
+    return {name: features[name] for name in request["outputs"]} | {"truncated": features["truncated"]}

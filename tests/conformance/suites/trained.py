@@ -1,6 +1,7 @@
 """Small tokenizers trained with random combinations of every component and added-token flag."""
 
 import json
+import re
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
@@ -21,7 +22,6 @@ def jobs(settings):
 def check(job):
     path = train(job)
     reference = HuggingFace.from_file(path)
-    (job.folder / "tokenizer_config.json").write_text(json.dumps({"model_input_names": reference.model_inputs}))
     with job.serve(path) as session:
         compare_random(job, session, reference, 60)
 
@@ -56,8 +56,9 @@ def train_once(job):
     tokenizer.normalizer = components.normalizer(random, job.settings.data)
     tokenizer.pre_tokenizer = components.pre_tokenizer(random)
     tokenizer.decoder = components.decoder(random)
-    hard = hard_text(job)
-    tokenizer.train_from_iterator([text[:100] for text in hard.texts(60)] + english(job), trainer)
+    # Merges with the unknown token cannot be told from merges with its typed text, which split_special_tokens bars.
+    texts = [re.sub("(?i)unk|ｕｎｋ", "", text[:100]) for text in hard_text(job).texts(60)]
+    tokenizer.train_from_iterator(texts + english(job), trainer)
 
     document = json.loads(tokenizer.to_str())
     # Byte fallback with a prefix or suffix is a listed refusal.

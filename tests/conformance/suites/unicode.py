@@ -38,7 +38,6 @@ PRE_TOKENIZERS = {
     "Punctuation": (pre_tokenizers.Punctuation, "a@"),
     "Digits": (pre_tokenizers.Digits, "a@"),
     "UnicodeScripts": (pre_tokenizers.UnicodeScripts, "a@a中@!@"),
-    "ByteLevel": (pre_tokenizers.ByteLevel, AMONG_CLASSES),
     **{
         name: (partial(pre_tokenizers.Split, Regex(text), "isolated"), AMONG_CLASSES)
         for name, text in KNOWN_PATTERNS.items()
@@ -77,6 +76,16 @@ def pre_tokenizer_stage(make, context, job):
     return tokenizer, rows(job, context)
 
 
+def byte_level_stage(job):
+    """Merges of a class's sample with any byte show in the ids where words end."""
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    merges = [(sample, byte) for sample in "a!1" for byte in alphabet]
+    pieces = [*alphabet, *map("".join, merges)]
+    tokenizer = Tokenizer(models.BPE({piece: id_ for id_, piece in enumerate(pieces)}, merges))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel()
+    return tokenizer, rows(job, "a@!@1@")
+
+
 def strip_stage(job):
     tokenizer = word_tokenizer()
     tokenizer.normalizer = normalizers.Strip()
@@ -94,6 +103,7 @@ def added_tokens_stage(job):
 STAGES = {
     **{name: partial(normalizer_stage, *stage) for name, stage in NORMALIZERS.items()},
     **{f"split {name}": partial(pre_tokenizer_stage, *stage) for name, stage in PRE_TOKENIZERS.items()},
+    "split ByteLevel": byte_level_stage,
     "Precompiled": charsmap_stage,
     "Strip": strip_stage,
     "added tokens": added_tokens_stage,
