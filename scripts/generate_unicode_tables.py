@@ -1,19 +1,22 @@
 """Writes lib/unicode/generated/*.inc by asking the reference libraries about every code point.
 
-They mix Unicode 8, 9, 16 and 17, so no single database gives their answers. Run it with `make unicode-tables`.
+They mix Unicode 8, 9, 16 and 17, so no single database gives their answers. Run it with `make unicode-tables`,
+which gives it the output of probe_newer_unicode.py to read.
 """
 
+import json
 import string
 import sys
 import textwrap
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 import regex
 import tiktoken
+import unicodedata2
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 Item = TypeVar("Item", bound=Hashable)
@@ -105,9 +108,18 @@ def combining_classes() -> dict[int, int]:
     return {ord(c): unicodedata.combining(c) for c in known}
 
 
-def compositions(canonical: dict[int, str]) -> list[tuple[int, int, int]]:
-    nfc = normalizers.NFC().normalize_str
-    parts = {c: [int(part, 16) for part in unicodedata.decomposition(chr(c)).split()] for c in canonical}
+def newer_changes(form: str) -> dict[int, str]:
+    return {ord(c): result for c in CHARACTERS if (result := unicodedata2.normalize(form, c)) != c}
+
+
+def additions(newer: dict[int, Item], older: dict[int, Item]) -> set[int]:
+    """Unicode only adds to these tables, so one record serves both versions."""
+    assert older.items() <= newer.items()
+    return newer.keys() - older.keys()
+
+
+def compositions(canonical: dict[int, str], nfc: Callable[[str], str]) -> list[tuple[int, int, int]]:
+    parts = {c: [int(part, 16) for part in unicodedata2.decomposition(chr(c)).split()] for c in canonical}
     return sorted((p[0], p[1], c) for c, p in parts.items() if len(p) == 2 and nfc(chr(p[0]) + chr(p[1])) == chr(c))
 
 
@@ -186,9 +198,18 @@ def character_tables() -> dict[str, str]:
         return oniguruma_matches(character_class)
 
     lowercase, canonical, compatible = map(changes, [normalizers.Lowercase(), normalizers.NFD(), normalizers.NFKD()])
-    classes, pairs = combining_classes(), compositions(canonical)
+    classes, pairs = combining_classes(), compositions(canonical, normalizers.NFC().normalize_str)
     seconds = {second for _, second, _ in pairs} | {*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)}
     joining = seconds | classes.keys()
+
+    probed = json.load(sys.stdin)
+    newer_lowercase, newer_canonical, newer_compatible = dict(probed["lowercase"]), *map(newer_changes, ["NFD", "NFKD"])
+    newer_classes = {c: unicodedata2.combining(chr(c)) for c in where(unicodedata2.combining) - newer_canonical.keys()}
+    newer_pairs = compositions(newer_canonical, partial(unicodedata2.normalize, "NFC"))
+    newer_normal = additions(newer_canonical, canonical) | additions(newer_compatible, compatible)
+    newer_normal |= additions(newer_classes, classes) | {second for _, second, _ in newer_pairs} - seconds
+    assert newer_normal.isdisjoint(joining | compatible.keys())
+
     unclean = bert_changes("clean_text")
     white = in_both_engines(r"\s")
     assert white == set(changes(normalizers.Strip()))
@@ -218,15 +239,19 @@ def character_tables() -> dict[str, str]:
         "NMT_DELETED": [c for c, result in nmt.items() if not result],
         "ATTACHES": where(lambda c: any(ord(form.get(ord(c), c)[0]) in joining for form in [canonical, compatible])),
         "NEWER_PUNCTUATION": in_both_engines(r"\p{P}") | set(string.punctuation.encode()),
+        "NEWER_NUMERIC": probed["numeric"],
+        "NEWER_WORD": probed["word"],
+        "NEWLY_LOWERED": additions(newer_lowercase, lowercase),
+        "NEWLY_NORMALIZED": newer_normal,
     }
     mappings = [
         {c: text for c, text in mapping.items() if c not in HANGUL_SYLLABLES}
-        for mapping in [lowercase, canonical, compatible]
+        for mapping in [newer_lowercase, newer_canonical, newer_compatible]
     ]
     return {
         "traits": traits_table(traits),
-        "records": records_table(mappings, classes),
-        "compositions": array("static const struct composition COMPOSITIONS", (braces(*pair) for pair in pairs)),
+        "records": records_table(mappings, newer_classes),
+        "compositions": array("static const struct composition COMPOSITIONS", (braces(*pair) for pair in newer_pairs)),
     }
 
 

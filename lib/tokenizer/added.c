@@ -42,8 +42,9 @@ static const struct added_token *find_token(struct added_scan *scan, size_t *sta
         if (!match.size)
             continue;
         const struct added_token *token = &set->tokens[match.id];
-        bool inside_word = token->single_word &&
-                           (has_trait_before(text, *start, TRAIT_WORD) || has_trait_at(text, scan->search, TRAIT_WORD));
+        uint32_t word = token->newer_unicode ? TRAIT_NEWER_WORD : TRAIT_WORD;
+        bool inside_word =
+            token->single_word && (has_trait_before(text, *start, word) || has_trait_at(text, scan->search, word));
         if (!inside_word && !(token->special && scan->skips_special))
             return token;
     }

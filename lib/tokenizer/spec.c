@@ -61,8 +61,8 @@ static void add_stages(XXH3_state_t *state, const struct tokenizer_spec *spec) {
     for (size_t i = 0; i < spec->normalizers.count; i++) {
         const struct normalizer_spec *stage = &spec->normalizers.data[i];
         ADD_NUMBERS(state, stage->kind, stage->left, stage->right, stage->pattern.syntax, stage->add_dummy_prefix,
-                    stage->remove_extra_whitespaces, stage->whitespace_as_suffix,
-                    (double)stage->protected_pieces.count);
+                    stage->remove_extra_whitespaces, stage->whitespace_as_suffix, (double)stage->protected_pieces.count,
+                    stage->newer_unicode);
         add_bytes(state, stage->pattern.text);
         add_bytes(state, stage->content);
         add_bytes(state, stage->charsmap);
@@ -72,10 +72,8 @@ static void add_stages(XXH3_state_t *state, const struct tokenizer_spec *spec) {
     for (size_t i = 0; i < spec->pretokenizers.count; i++) {
         const struct pretokenizer_spec *stage = &spec->pretokenizers.data[i];
         ADD_NUMBERS(state, stage->kind, stage->pattern.syntax, stage->behavior, stage->invert, (double)stage->length,
-                    stage->replacement, stage->prepend, stage->split);
+                    stage->replacement, stage->prepend, stage->split, stage->newer_unicode);
         add_bytes(state, stage->pattern.text);
-        if (stage->newer_punctuation)
-            ADD_NUMBERS(state, stage->newer_punctuation);
     }
     for (size_t i = 0; i < spec->trims.count; i++)
         ADD_NUMBERS(state, spec->trims.data[i].keeps_first_space);
@@ -104,7 +102,7 @@ struct digest spec_digest(const struct tokenizer_spec *spec) {
     for (size_t i = 0; i < spec->added_tokens.count; i++) {
         const struct added_token *token = &spec->added_tokens.data[i];
         ADD_NUMBERS(&state, token->id, token->special, token->normalized, token->single_word, token->lstrip,
-                    token->rstrip, token->verbatim);
+                    token->rstrip, token->verbatim, token->newer_unicode);
         add_bytes(&state, token->text);
     }
     add_stages(&state, spec);

@@ -46,6 +46,7 @@ enum normalizer_kind {
 
 struct normalizer_spec {
     enum normalizer_kind kind;
+    bool newer_unicode;          /* LOWERCASE and the normal forms: that of tokenizers 1.0. */
     bool left, right;            /* STRIP */
     struct pattern_spec pattern; /* REPLACE */
     struct span content;         /* REPLACE, PREPEND */
@@ -86,7 +87,7 @@ struct pretokenizer_spec {
     uint32_t replacement;         /* METASPACE */
     enum prepend_scheme prepend;  /* METASPACE; BYTE_LEVEL: ALWAYS for add_prefix_space. */
     bool split;                   /* METASPACE; BYTE_LEVEL: use_regex. */
-    bool newer_punctuation;       /* BERT, PUNCTUATION: that of tokenizers 1.0. */
+    bool newer_unicode;           /* BERT, PUNCTUATION, DIGITS: that of tokenizers 1.0. */
 
     /* Not for loaders: `spec_simplify` sets these. */
     bool isolates_ideographs; /* BERT */
@@ -128,7 +129,8 @@ struct added_token {
     struct span text;
     int32_t id;
     bool special, normalized, single_word, lstrip, rstrip;
-    bool verbatim; /* Matched in normalized text as it stands, without being normalized itself. */
+    bool verbatim;      /* Matched in normalized text as it stands, without being normalized itself. */
+    bool newer_unicode; /* `single_word` goes by the word characters of tokenizers 1.0. */
 };
 
 enum template_source { TEMPLATE_TOKEN, TEMPLATE_FIRST, TEMPLATE_SECOND };

@@ -48,7 +48,7 @@ static int compare_compositions(const void *left, const void *right) {
 }
 
 uint32_t unicode_compose(uint32_t first, uint32_t second) {
-    if (!(unicode_traits(second) & TRAIT_COMBINES))
+    if (!(unicode_traits(second) & (TRAIT_COMBINES | TRAIT_NEWLY_NORMALIZED)))
         return 0;
     uint32_t syllable = first - SYLLABLE_BASE, lead = first - LEAD_BASE;
     uint32_t vowel = second - VOWEL_BASE, tail = second - TAIL_BASE;

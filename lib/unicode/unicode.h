@@ -39,7 +39,12 @@ enum unicode_trait {
 
     TRAIT_ATTACHES = 1 << 23, /* Once decomposed, it may reorder or compose with what stands before it. */
 
-    TRAIT_NEWER_PUNCTUATION = 1 << 24, /* Unicode 16, with ASCII's symbols, as in tokenizers 1.0. */
+    /* As in tokenizers 1.0. The records hold its data, so older stages pass over what the last two mark. */
+    TRAIT_NEWER_PUNCTUATION = 1 << 24, /* Unicode 16, with ASCII's symbols. */
+    TRAIT_NEWER_NUMERIC = 1 << 25,
+    TRAIT_NEWER_WORD = 1 << 26,       /* For single_word. */
+    TRAIT_NEWLY_LOWERED = 1 << 27,    /* Has a lower case only there. */
+    TRAIT_NEWLY_NORMALIZED = 1 << 28, /* Decomposes, reorders or combines only there. */
 };
 
 /* Grapheme_Cluster_Break in Unicode 17, with Extended_Pictographic and Indic_Conjunct_Break folded in. */

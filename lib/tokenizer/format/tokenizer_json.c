@@ -14,14 +14,18 @@ static bool check_version(struct draft *draft, const json_t *document) {
                  SPAN_ARGS(version)));
 }
 
-/* tokenizers 1.0 has newer Unicode in its fast splitters, which serve BERT and two of Punctuation's behaviours. */
-static void choose_punctuation(struct draft *draft, const json_t *document) {
-    bool newer = span_is(json_span(json_object_get(document, "version")), "2.0");
-    for (size_t i = 0; newer && i < draft->spec.pretokenizers.count; i++) {
-        struct pretokenizer_spec *stage = &draft->spec.pretokenizers.data[i];
-        stage->newer_punctuation = stage->kind == PRETOKENIZER_BERT ||
-                                   (stage->kind == PRETOKENIZER_PUNCTUATION &&
-                                    (stage->behavior == SPLIT_ISOLATED || stage->behavior == SPLIT_REMOVED));
+/* tokenizers 1.0 has newer Unicode, except in those behaviours of Punctuation that its fast splitter does not serve. */
+static void choose_unicode(struct tokenizer_spec *spec, const json_t *document) {
+    if (!span_is(json_span(json_object_get(document, "version")), "2.0"))
+        return;
+    for (size_t i = 0; i < spec->added_tokens.count; i++)
+        spec->added_tokens.data[i].newer_unicode = true;
+    for (size_t i = 0; i < spec->normalizers.count; i++)
+        spec->normalizers.data[i].newer_unicode = true;
+    for (size_t i = 0; i < spec->pretokenizers.count; i++) {
+        struct pretokenizer_spec *stage = &spec->pretokenizers.data[i];
+        stage->newer_unicode = stage->kind != PRETOKENIZER_PUNCTUATION || stage->behavior == SPLIT_ISOLATED ||
+                               stage->behavior == SPLIT_REMOVED;
     }
 }
 
@@ -81,7 +85,7 @@ bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
         !read_pretokenizers(draft, document) || !read_model(draft, document) || !read_added_tokens(draft, document) ||
         !read_post_processors(draft, document) || !read_decoders(draft, document))
         return fail_in_file(draft, paths[0]);
-    choose_punctuation(draft, document);
+    choose_unicode(&draft->spec, document);
     read_defaults(draft, document);
     return side_files_add_tokens(draft);
 }

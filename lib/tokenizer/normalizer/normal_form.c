@@ -10,7 +10,7 @@ struct normal_form {
     struct normalizer stage;
     struct byte_set candidates;
     enum decomposition decomposition;
-    bool composes;
+    bool composes, newer;
 };
 
 struct __attribute__((may_alias)) part {
@@ -19,6 +19,11 @@ struct __attribute__((may_alias)) part {
 };
 
 _Static_assert(sizeof(struct part) == sizeof(uint64_t), "parts live in the workspace's scratch");
+
+/* The tables know characters that the older normal forms leave alone. */
+static bool is_known(const struct normal_form *form, uint32_t code_point) {
+    return form->newer || !(unicode_traits(code_point) & TRAIT_NEWLY_NORMALIZED);
+}
 
 /* A stable counting sort, so that time stays linear however many marks there are. */
 static void sort_marks(struct part *marks, size_t count, struct part *spare) {
@@ -48,7 +53,7 @@ static bool reorder(struct workspace *workspace, size_t count) {
     return true;
 }
 
-static size_t compose(struct part *parts, size_t count) {
+static size_t compose(const struct normal_form *form, struct part *parts, size_t count) {
     struct part *starter = NULL;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -56,7 +61,7 @@ static size_t compose(struct part *parts, size_t count) {
         bool reaches =
             starter && (starter == &parts[kept - 1] || parts[kept - 1].combining_class < part.combining_class);
         uint32_t composite = reaches ? unicode_compose(starter->code_point, part.code_point) : 0;
-        if (composite) {
+        if (composite && is_known(form, composite)) {
             starter->code_point = composite;
             starter->claims += part.claims;
             continue;
@@ -76,14 +81,18 @@ static size_t normalize_segment(const struct normal_form *form, struct workspace
         if (!vector_reserve(workspace->arena, &workspace->scratch, count + DECOMPOSITION_MAX, workspace->err))
             return 0;
         struct part *parts = (struct part *)workspace->scratch.data;
-        uint32_t code_points[DECOMPOSITION_MAX];
-        size_t length = unicode_decompose(utf8_next(segment.data, &at), form->decomposition, code_points);
+        uint32_t code_points[DECOMPOSITION_MAX], code_point = utf8_next(segment.data, &at);
+        if (!is_known(form, code_point)) {
+            parts[count++] = (struct part){code_point, 0, 1};
+            continue;
+        }
+        size_t length = unicode_decompose(code_point, form->decomposition, code_points);
         for (size_t i = 0; i < length; i++)
             parts[count++] = (struct part){code_points[i], unicode_record(code_points[i])->combining_class, i == 0};
     }
     if (!reorder(workspace, count))
         return 0;
-    return form->composes ? compose((struct part *)workspace->scratch.data, count) : count;
+    return form->composes ? compose(form, (struct part *)workspace->scratch.data, count) : count;
 }
 
 static ALWAYS_INLINE bool rewrite_segment(const struct normal_form *form, struct rewriter *rewriter, size_t end) {
@@ -109,8 +118,9 @@ static ALWAYS_INLINE void rewrite_decomposed(const struct normal_form *form, str
     rewriter->at = character.end;
 }
 
-static ALWAYS_INLINE bool attaches(struct span text, size_t at) {
-    return at < text.size && unicode_traits(utf8_peek(text.data, at)) & TRAIT_ATTACHES;
+static ALWAYS_INLINE bool attaches(const struct normal_form *form, struct span text, size_t at) {
+    uint32_t attaching = TRAIT_ATTACHES | (form->stage.acts_on & TRAIT_NEWLY_NORMALIZED);
+    return at < text.size && unicode_traits(utf8_peek(text.data, at)) & attaching;
 }
 
 static bool apply(const struct normalizer *self, struct workspace *workspace, struct text *text) {
@@ -130,9 +140,9 @@ static bool apply(const struct normalizer *self, struct workspace *workspace, st
                 continue;
         }
         size_t start = found.start, end = found.end;
-        while (start > rewriter.at && attaches(source, start))
+        while (start > rewriter.at && attaches(form, source, start))
             start = utf8_start(source.data, start - 1);
-        while (attaches(source, end))
+        while (attaches(form, source, end))
             end += utf8_length(source.data[end]);
         rewrite_keep(&rewriter, start);
         if (!form->composes && start == found.start && end == found.end)
@@ -150,7 +160,7 @@ const struct normalizer *normal_form_build(const struct normalizer_spec *spec, s
         return NULL;
     bool composes = spec->kind == NORMALIZER_NFC || spec->kind == NORMALIZER_NFKC;
     bool compatible = spec->kind == NORMALIZER_NFKC || spec->kind == NORMALIZER_NFKD;
-    uint32_t acts_on = TRAIT_REORDERS;
+    uint32_t acts_on = TRAIT_REORDERS | (spec->newer_unicode ? TRAIT_NEWLY_NORMALIZED : 0);
     if (composes)
         acts_on |= TRAIT_COMBINES | (compatible ? TRAIT_CHANGES_IN_NFKC : TRAIT_CHANGES_IN_NFC);
     else
@@ -160,6 +170,7 @@ const struct normalizer *normal_form_build(const struct normalizer_spec *spec, s
         .candidates = bytes_with_traits(acts_on),
         .decomposition = compatible ? DECOMPOSITION_COMPATIBLE : DECOMPOSITION_CANONICAL,
         .composes = composes,
+        .newer = spec->newer_unicode,
     };
     return &form->stage;
 }

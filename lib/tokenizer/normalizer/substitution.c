@@ -118,7 +118,8 @@ static bool lowercase(const struct normalizer *self, struct workspace *workspace
     }
     text->data = editable;
     text->traits |= ascii_traits('a');
-    return !(text->traits & TRAIT_HAS_LOWERCASE) || substitute_all(self, workspace, text, editable, lowered);
+    return !(text->traits & ((const struct substitution *)self)->changed) ||
+           substitute_all(self, workspace, text, editable, lowered);
 }
 
 static const struct normalizer STAGES[] = {
@@ -136,6 +137,8 @@ const struct normalizer *substitution_build(const struct normalizer_spec *spec, 
     if (!self)
         return NULL;
     struct normalizer stage = STAGES[spec->kind];
+    if (spec->kind == NORMALIZER_LOWERCASE && spec->newer_unicode)
+        stage.acts_on |= TRAIT_NEWLY_LOWERED;
     *self = (struct substitution){stage, stage.acts_on, bytes_with_traits(stage.acts_on)};
     if (spec->kind == NORMALIZER_LOWERCASE)
         self->stage.acts_on |= TRAIT_UPPER; /* ASCII is lowered in bulk. */

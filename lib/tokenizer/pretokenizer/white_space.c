@@ -56,7 +56,7 @@ DEFINE_BERT(NEWER_BERT_WITH_IDEOGRAPHS, TRAIT_NEWER_PUNCTUATION | TRAIT_BERT_IDE
 
 const struct pretokenizer *white_space_build(const struct pretokenizer_spec *spec, struct arena *arena,
                                              struct error *err) {
-    if (spec->kind == PRETOKENIZER_BERT && spec->newer_punctuation)
+    if (spec->kind == PRETOKENIZER_BERT && spec->newer_unicode)
         return scanner_build(spec->isolates_ideographs ? &NEWER_BERT_WITH_IDEOGRAPHS : &NEWER_BERT, arena, err);
     if (spec->kind == PRETOKENIZER_BERT)
         return scanner_build(spec->isolates_ideographs ? &BERT_WITH_IDEOGRAPHS : &BERT, arena, err);

@@ -67,7 +67,7 @@ Test(general_pretokenizers, punctuation_is_that_of_unicode_8) {
 
 /* From tokenizers 1.0.1. */
 Test(general_pretokenizers, newer_punctuation_gains_and_loses_characters) {
-    check(punctuation_build, (struct pretokenizer_spec){.behavior = SPLIT_ISOLATED, .newer_punctuation = true},
+    check(punctuation_build, (struct pretokenizer_spec){.behavior = SPLIT_ISOLATED, .newer_unicode = true},
           "\u2E43ts\u166D", "\u2E43|ts\u166D");
 }
 
