@@ -31,7 +31,7 @@ static bool has_trait_before(struct span text, size_t at, uint32_t trait) {
     return at > 0 && has_trait_at(text, utf8_start(text.data, at - 1), trait);
 }
 
-/* A match that is then turned down still hides any that overlap it. */
+/* A match that is then turned down still hides any that overlap it, except that tokenizers 1.0 looks inside words. */
 static const struct added_token *find_token(struct added_scan *scan, size_t *start) {
     const struct added_set *set = scan->set;
     struct span text = scan->text;
@@ -42,11 +42,15 @@ static const struct added_token *find_token(struct added_scan *scan, size_t *sta
         if (!match.size)
             continue;
         const struct added_token *token = &set->tokens[match.id];
-        uint32_t word = token->newer_unicode ? TRAIT_NEWER_WORD : TRAIT_WORD;
+        uint32_t word = token->newer_rules ? TRAIT_NEWER_WORD : TRAIT_WORD;
         bool inside_word =
             token->single_word && (has_trait_before(text, *start, word) || has_trait_at(text, scan->search, word));
-        if (!inside_word && !(token->special && scan->skips_special))
+        if (token->special && scan->skips_special)
+            continue;
+        if (!inside_word)
             return token;
+        if (token->newer_rules)
+            scan->search = *start + 1;
     }
     return NULL;
 }
@@ -70,6 +74,7 @@ bool added_scan_next(struct added_scan *scan, struct added_step *step) {
         while (has_trait_at(text, end, TRAIT_WHITE))
             end += utf8_length(text.data[end]);
         scan->white_end = end;
+        scan->search = token->newer_rules ? end : scan->search;
     }
     *step = (struct added_step){scan->done, size_max(start, scan->done), size_min(start, end), end, token->id};
     scan->done = end;

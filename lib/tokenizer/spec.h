@@ -129,8 +129,8 @@ struct added_token {
     struct span text;
     int32_t id;
     bool special, normalized, single_word, lstrip, rstrip;
-    bool verbatim;      /* Matched in normalized text as it stands, without being normalized itself. */
-    bool newer_unicode; /* `single_word` goes by the word characters of tokenizers 1.0. */
+    bool verbatim;    /* Matched in normalized text as it stands, without being normalized itself. */
+    bool newer_rules; /* Matched as by tokenizers 1.0, which has other word characters and no overlaps. */
 };
 
 enum template_source { TEMPLATE_TOKEN, TEMPLATE_FIRST, TEMPLATE_SECOND };

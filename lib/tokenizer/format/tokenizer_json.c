@@ -15,11 +15,11 @@ static bool check_version(struct draft *draft, const json_t *document) {
 }
 
 /* tokenizers 1.0 has newer Unicode, except in those behaviours of Punctuation that its fast splitter does not serve. */
-static void choose_unicode(struct tokenizer_spec *spec, const json_t *document) {
+static void choose_rules(struct tokenizer_spec *spec, const json_t *document) {
     if (!span_is(json_span(json_object_get(document, "version")), "2.0"))
         return;
     for (size_t i = 0; i < spec->added_tokens.count; i++)
-        spec->added_tokens.data[i].newer_unicode = true;
+        spec->added_tokens.data[i].newer_rules = true;
     for (size_t i = 0; i < spec->normalizers.count; i++)
         spec->normalizers.data[i].newer_unicode = true;
     for (size_t i = 0; i < spec->pretokenizers.count; i++) {
@@ -85,7 +85,7 @@ bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
         !read_pretokenizers(draft, document) || !read_model(draft, document) || !read_added_tokens(draft, document) ||
         !read_post_processors(draft, document) || !read_decoders(draft, document))
         return fail_in_file(draft, paths[0]);
-    choose_unicode(&draft->spec, document);
+    choose_rules(&draft->spec, document);
     read_defaults(draft, document);
     return side_files_add_tokens(draft);
 }
