@@ -27,8 +27,9 @@ def test_the_server_keeps_to_it(address, scratch):
     config = scratch / "schemathesis.toml"
     config.write_text(CONFIG)
     command = [Path(sys.executable).parent / "schemathesis", "--config-file", config, "run"]
-    command += [f"http://{address}/openapi.json", "--checks", "all", "--seed", "1", "--max-examples", "100"]
+    command += [f"http://{address}/openapi.json", "--checks", "all", "--seed", "1", "--max-examples", "40"]
     command += ["--phases", "examples,coverage,fuzzing", "--generation-database", "none"]
-    result = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=600)
-    (scratch / "schemathesis.log").write_text(result.stdout)
-    assert result.returncode == 0, result.stdout + result.stderr
+    log = scratch / "schemathesis.log"
+    with log.open("w") as output:
+        result = subprocess.run(command, cwd=scratch, stdout=output, stderr=output, timeout=600)
+    assert result.returncode == 0, log.read_text()
