@@ -5,10 +5,16 @@
 #include "proto/scalars.h"
 
 /* Work is weighed in bytes of text. A row or an item costs something beyond its bytes. */
-enum { ROW_WEIGHT = 32, ITEM_WEIGHT = 8, RANGE_WEIGHT = 256 << 10, SHARED_WEIGHT_MAX = 1024 };
+enum { ROW_WEIGHT = 32, ITEM_WEIGHT = 4, RANGE_WEIGHT = 256 << 10, SHARED_WEIGHT_MAX = 1024 };
 
 /* What takes a few hundred microseconds at most, in each phase. */
-enum { LIGHT_BODY = 128 << 10, LIGHT_WEIGHT = 64 << 10, LIGHT_WINDOWS_WEIGHT = 4 << 10, LIGHT_REPLY = 1 << 20 };
+enum {
+    LIGHT_BODY = 128 << 10,
+    LIGHT_ROWS = 256,
+    LIGHT_WEIGHT = 64 << 10,
+    LIGHT_WINDOWS_WEIGHT = 4 << 10,
+    LIGHT_REPLY = 1 << 20
+};
 
 struct range {
     struct arena arena; /* Unused if it is the only range. */
@@ -53,11 +59,13 @@ struct exchange *exchange_open(const struct request *request, struct arena *aren
     return &space->exchange;
 }
 
+/* A row's strings lie in order in the body, so the first and the last tell its size. */
 static size_t weigh(const struct column *column, size_t row) {
     size_t first = column_start(column, row), end = column_start(column, row + 1), weight = (end - first) * ITEM_WEIGHT;
-    for (size_t i = first; column->element == ELEMENT_STRING && i < end; i++)
-        weight += column->strings[i].size;
-    return weight;
+    if (column->element != ELEMENT_STRING || first == end)
+        return weight;
+    struct span last = column->strings[end - 1];
+    return weight + (size_t)(last.data - column->strings[first].data) + last.size;
 }
 
 static void release_ranges(void *context) {
@@ -220,7 +228,7 @@ size_t exchange_advance(struct exchange *exchange) {
     return exchange->phase == PHASE_PRINT ? exchange->draft.pieces.count : 1;
 }
 
-/* Windows and dense outputs can make much of little. */
+/* Windows, dense outputs and steps that pad each row can make much of little. */
 static bool runs_lightly(const struct exchange *exchange) {
     const struct parameters *parameters = &exchange->parameters;
     if (parameters->return_overflowing_tokens)
@@ -232,7 +240,7 @@ static bool runs_lightly(const struct exchange *exchange) {
         size_t items = tensor->sequence ? exchange->weight / 4 : exchange->rows;
         values = size_max(values, size_mul(items, tensor->inner));
     }
-    return exchange->weight <= LIGHT_WEIGHT && values <= LIGHT_REPLY / 4;
+    return exchange->weight <= LIGHT_WEIGHT && exchange->rows <= LIGHT_ROWS && values <= LIGHT_REPLY / 4;
 }
 
 bool exchange_is_light(const struct exchange *exchange) {

@@ -8,7 +8,7 @@
 static const struct datatype {
     const char *name;
     enum element element; /* ELEMENT_INT64 for any integer. */
-    size_t size;
+    uint8_t size;
     bool is_unsigned;
 } DATATYPES[] = {
     {"BYTES", ELEMENT_STRING, 4},       {"INT64", ELEMENT_INT64, 8},        {"INT32", ELEMENT_INT64, 4},

@@ -69,13 +69,14 @@ static ALWAYS_INLINE char *next_stop(struct reader *reader, char *at) {
             return at + __builtin_ctzll(ahead);
         at = reader->block + BLOCK_SIZE;
     }
-    for (; at < reader->end; at += BLOCK_SIZE) {
-        reader->block = at;
-        reader->stops = reader->cpu->match(at, &STRING_STOPS);
-        if (reader->stops)
-            return at + __builtin_ctzll(reader->stops);
-    }
-    return at;
+    if (at >= reader->end)
+        return at;
+    reader->block = at;
+    reader->stops = reader->cpu->match(at, &STRING_STOPS);
+    if (reader->stops)
+        return at + __builtin_ctzll(reader->stops);
+    at += BLOCK_SIZE;
+    return at < reader->end ? at + reader->cpu->find((struct span){at, (size_t)(reader->end - at)}, &STRING_STOPS) : at;
 }
 
 /* The code unit of a \uXXXX, or NOT_HEX. */
@@ -304,6 +305,24 @@ enum token reader_next(struct reader *reader) {
     return closer == '}' ? read_key(reader, at) : read_value(reader, at);
 }
 
+/* Takes the strings that lie whole, and without escapes, in the block at `*at`. Their quotes come from one mask, so
+ * that none waits for the one before. */
+static size_t read_short_strings(const struct reader *reader, char **at, struct span strings[BLOCK_SIZE / 2]) {
+    char *block = *at;
+    uint64_t stops = reader->cpu->match(block, &STRING_STOPS) & first_bits((size_t)(reader->end - block));
+    size_t count = 0, next = 0;
+    for (uint64_t rest; (rest = stops & (stops - 1)); stops = rest & (rest - 1)) {
+        size_t open = (size_t)__builtin_ctzll(stops), close = (size_t)__builtin_ctzll(rest);
+        bool parted = memcmp(block + next, ",\"", 2) == 0 || memcmp(block + next, ", \"", 3) == 0;
+        if (!parted || block[close] != '"')
+            break;
+        strings[count++] = (struct span){block + open + 1, close - open - 1};
+        next = close + 1;
+    }
+    *at += next;
+    return count;
+}
+
 size_t reader_more_strings(struct reader *reader, struct span *strings, size_t room) {
     char *at = reader->at;
     size_t count = 0;
@@ -315,6 +334,9 @@ size_t reader_more_strings(struct reader *reader, struct span *strings, size_t r
         if (!next)
             break;
         at = next;
+        for (size_t taken = strings[count].size < BLOCK_SIZE / 4; taken && room - count > BLOCK_SIZE / 2;
+             count += taken)
+            taken = read_short_strings(reader, &at, strings + count + 1);
     }
     reader->at = at;
     return count;

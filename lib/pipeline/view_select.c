@@ -52,14 +52,14 @@ static int lead_sequence(const struct pipeline *pipeline, struct selection selec
     return main_sequence(pipeline);
 }
 
-static bool refuse_name(const struct pipeline *pipeline, struct span name, struct error *err) {
+static void refuse_name(const struct pipeline *pipeline, struct span name, struct error *err) {
     const char *names[PIPELINE_OUTPUTS_MAX + COUNT_OF(DERIVED) + 1] = {0};
     size_t count = 0;
     for (size_t i = 0; i < pipeline->output_count; i++)
         names[count++] = pipeline->outputs[i].name;
     for (size_t i = 0; main_sequence(pipeline) >= 0 && i < COUNT_OF(DERIVED); i++)
         names[count++] = DERIVED[i].name.data;
-    return fail_unknown(err, "output", name, names);
+    error_set_unknown(err, "output", name, names);
 }
 
 static int derived_from(const struct pipeline *pipeline, struct span name, struct span suffix, int lead) {
@@ -80,8 +80,12 @@ static bool resolve(const struct pipeline *pipeline, struct span name, int lead,
         output = derived_from(pipeline, name, DERIVED[i].name, lead);
         tensor->source = DERIVED[i].source;
     }
+    if (output < 0) {
+        refuse_name(pipeline, name, err);
+        return false;
+    }
     tensor->output = (size_t)output;
-    return output >= 0 || refuse_name(pipeline, name, err);
+    return true;
 }
 
 bool view_check_name(const struct pipeline *pipeline, const char *name, struct error *err) {
@@ -195,6 +199,13 @@ static bool cast_latest(struct view *view, enum element element, struct error *e
     return true;
 }
 
+/* Whatever else the configuration has made a default. */
+static bool add_model_inputs(struct selector *selector, struct error *err) {
+    return add_named(selector, "input_ids", err) &&
+           (!selector->view->pipeline->model->has_token_type_ids || add_named(selector, "token_type_ids", err)) &&
+           add_named(selector, "attention_mask", err);
+}
+
 static bool add_predictor(struct selector *selector, struct error *err) {
     struct view *view = selector->view;
     const struct pipeline *pipeline = view->pipeline;
@@ -210,7 +221,8 @@ static bool add_predictor(struct selector *selector, struct error *err) {
         return true;
     /* Paddle's tensors each carry their own LoD. */
     bool needs_lod = view->parameters->layout == LAYOUT_LOD && view->parameters->reply_as != REPLY_AS_PADDLE;
-    return add_defaults(selector, err) && (!needs_lod || !has_sequence(view) || add_named(selector, "lod", err));
+    return (pipeline->model ? add_model_inputs : add_defaults)(selector, err) &&
+           (!needs_lod || !has_sequence(view) || add_named(selector, "lod", err));
 }
 
 bool view_select(struct view *view, struct selection selection, struct arena *arena, struct error *err) {

@@ -65,7 +65,7 @@ Test(protocols, replies_as_a_predictor_s_request) {
     expect_field(answer, NULL,
                  "{'inputs': [{'name': 'ids', 'datatype': 'INT32', 'shape': [2, 3], 'data': [2, 35, 3, 2, 3, 0]}]}");
     cr_expect_str_eq(wire_header(answer, "Tokserve-Truncated-Rows"), "1");
-    answer = wire_post(wire_pipeline("roberta", NULL), PROTOCOL_JSON,
+    answer = wire_post(wire_pipeline("roberta", "{'outputs': ['input_ids', 'tokens']}"), PROTOCOL_JSON,
                        "{'inputs': 'a', 'parameters': {'reply_as': 'tfserving'}, 'outputs': ['word_ids']}");
     expect_field(answer, "request", "{'inputs': {'input_ids': [[0, 69, 2]], 'attention_mask': [[1, 1, 1]]}}");
     expect_field(answer, "outputs", "{'word_ids': [[-1, 0, -1]]}");

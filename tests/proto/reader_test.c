@@ -29,7 +29,7 @@ static json_t *value_of(const struct reader *reader, enum token token) {
 }
 
 static void take_shortcuts(struct reader *reader, json_t *array) {
-    struct span strings[3];
+    struct span strings[40];
     int64_t integers[3];
     for (size_t i = 0, count = reader_more_strings(reader, strings, COUNT_OF(strings)); i < count; i++)
         json_array_append_new(array, json_stringn(strings[i].data, strings[i].size));
