@@ -45,8 +45,8 @@ Test(version2, more_letters_have_a_lower_case) {
 }
 
 Test(version2, more_characters_are_digits) {
-    check("'pre_tokenizer': {'type': 'Digits', 'individual_digits': true}", "a\U0001223F", "a\U0001223F",
-          "a \U0001223F");
+    check("'pre_tokenizer': {'type': 'Digits', 'individual_digits': true}", "a\U0001263F", "a\U0001263F",
+          "a \U0001263F");
 }
 
 Test(version2, recent_marks_do_not_extend_a_single_word) {
