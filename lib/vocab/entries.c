@@ -27,6 +27,8 @@ bool read_lines(struct span content, struct entries *entries, struct arena *aren
     entries->are_lines = true;
     if (valid < text.size)
         return fail_entry(entries, last, err, "is not UTF-8; save the file in that encoding");
+    if (last == entries->implied && memchr(text.data, '\r', text.size))
+        return fail(err, ERROR_INVALID_FILE, "the lines end in CR alone; save them with LF or CRLF");
     entries->count = last + (text.size > 0);
     entries->terms = arena_alloc(arena, entries->count, sizeof *entries->terms, err);
     for (size_t i = entries->implied, start = 0; entries->terms && i < entries->count; i++) {

@@ -29,6 +29,7 @@ Test(vocabulary, lines_read_as_people_save_them) {
     expect_refusal("v.txt", "{}", "a\n\r\nb\n", "v.txt: line 2: is blank");
     expect_refusal("v.txt", "{}", "a\nb\na\n", "line 3: \"a\" is in the vocabulary already");
     expect_refusal("v.txt", "{}", "a\nb\xE9\n", "line 2: is not UTF-8");
+    expect_refusal("v.txt", "{}", "a\rb\r", "end in CR alone");
     expect_refusal("v.txt", "{}", "\n", "has no entries");
     expect_refusal("v.txt", "{'type': 'int64'}", "1\nx\n", "line 2: \"x\" is not a 64-bit integer");
     expect_refusal("v.txt", "{'type': 'int64'}", "1\n01\n", "line 2: \"1\" is in the vocabulary already");
