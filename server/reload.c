@@ -73,8 +73,9 @@ static void reload(struct reloader *reloader) {
     reloader->status.last_error = fresh ? (struct error){0} : err;
     uv_mutex_unlock(&reloader->lock);
 
-    /* A shortage passes without any file changing. */
-    reloader->polls_left = !fresh && err.code == ERROR_OUT_OF_MEMORY ? RETRY_POLLS : 0;
+    /* A shortage, or trouble at the hub, passes without any file changing. */
+    bool may_pass = err.code == ERROR_OUT_OF_MEMORY || err.code == ERROR_SYSTEM;
+    reloader->polls_left = !fresh && may_pass ? RETRY_POLLS : 0;
     if (!fresh) {
         log_error("reload failed, so the old pipelines keep serving: %s", err.message);
         return;

@@ -56,6 +56,8 @@ bool file_read_optional(struct file_log *log, struct arena *arena, const char *p
     if (record.present) {
         bool complete = read_all(descriptor, arena, content, &record.stamp, err);
         close(descriptor);
+        if (!complete && log)
+            remember(log, record, SPAN(""), &(struct error){0}); /* So that its next change is noticed. */
         if (!complete)
             return fail_in(err, "%s", path);
     }

@@ -81,6 +81,18 @@ Test(reload, a_broken_file_keeps_the_old_ones_until_it_is_repaired) {
     stop();
 }
 
+Test(reload, a_new_folder_is_watched_while_it_fills) {
+    start(scratch_write("config.json", config_for(scratch_bert("bert", "old\n"))));
+    scratch_write("other/README", "");
+    scratch_write("config.json", config_for("./other"));
+    reloader_request(reloader);
+    await(0, 1);
+    scratch_bert("other", "new\n");
+    await(1, 1);
+    assert_first_word("new");
+    stop();
+}
+
 static void link_to(const char *target, const char *name) {
     cr_assert(symlink(target, scratch_path("new-link")) == 0 &&
               rename(scratch_path("new-link"), scratch_path(name)) == 0);
