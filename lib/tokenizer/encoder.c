@@ -27,6 +27,8 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
         .splitting = workspace,
         .work = {&encoder->splitting},
     };
+    if (tokenizer->may_fail)
+        encoder->options.enough = 0;
     return encoder;
 }
 

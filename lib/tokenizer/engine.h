@@ -38,6 +38,7 @@ struct tokenizer {
     bool has_short_words;    /* Text is cut into words, which are worth caching. */
     bool stops_at_seams;     /* A text cut at a seam gives the first tokens of the whole text. */
     bool fuses_unknown_words;
+    bool may_fail; /* Some text has no tokens, and is an error even where truncation would drop it. */
 };
 
 /* A token whose blanks come from the text, since it is shown as the text that it covers. */
@@ -65,6 +66,7 @@ struct encoder {
     size_t first_token, token_limit;
     int32_t word;
     bool after_control;
+    bool continues; /* The text is a word that follows other tokens of its sequence. */
 };
 
 static inline struct span tokenizer_piece(const struct tokenizer *tokenizer, int32_t id) {

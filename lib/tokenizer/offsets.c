@@ -159,7 +159,8 @@ static ALWAYS_INLINE void trim_spans(const struct encoder *encoder, bool keeps_f
         struct blanks blanks = by_id[ids[i]];
         if (unlikely(odd < encoder->odd_tokens.count) && encoder->odd_tokens.data[odd].index == i)
             blanks = encoder->odd_tokens.data[odd++].blanks;
-        spans[i] = trim_span(spans[i], blanks, keeps_first_space && (all_open || i == first || spans[i].start == 0));
+        bool opens = all_open || (i == first && !encoder->continues);
+        spans[i] = trim_span(spans[i], blanks, keeps_first_space && (opens || spans[i].start == 0));
     }
 }
 

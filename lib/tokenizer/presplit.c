@@ -36,6 +36,7 @@ static struct presplit *presplit_open(const struct encoder *encoder, struct erro
         return NULL;
     uint64_t tag = encoder->tokenizer->digest.high + 2 * (uint64_t)options.unit + options.split_special_tokens;
     self->model.encode = encode;
+    self->inner->continues = true;
     self->outer->model = &self->model;
     self->outer->barred = NULL;
     self->outer->cache = word_cache_for(encoder->caches, tag, false);
@@ -82,21 +83,38 @@ static bool run_through_cache(struct encoder *outer, const struct span *words, s
     return true;
 }
 
-bool encoder_run_words(struct encoder *encoder, const struct span *words, size_t count, struct tokens *tokens,
-                       struct error *err) {
-    const struct encode_options *options = &encoder->options;
-    bool openings = options->openings && encoder->tokenizer->trims.count;
-    if (encoder->caches && !options->texts && !openings) /* The cache keeps neither of those. */
-        return (encoder->presplit || (encoder->presplit = presplit_open(encoder, err))) &&
-               run_through_cache(encoder->presplit->outer, words, count, tokens, err);
-
-    size_t limit = options->enough ? size_add(tokens->ids.count, options->enough) : SIZE_MAX;
+static bool run_each(struct encoder *encoder, const struct span *words, size_t count, struct tokens *tokens,
+                     struct error *err) {
+    size_t first = tokens->ids.count;
+    size_t limit = encoder->options.enough ? size_add(first, encoder->options.enough) : SIZE_MAX;
     for (size_t word = 0; word < count && tokens->ids.count < limit; word++) {
         size_t labelled = tokens->words.count;
-        if (!encoder_run(encoder, words[word], tokens, err))
+        encoder->continues = tokens->ids.count > first;
+        bool encoded = encoder_run(encoder, words[word], tokens, err);
+        encoder->continues = false;
+        if (!encoded)
             return false;
         while (labelled < tokens->words.count)
             tokens->words.data[labelled++] = (int32_t)word;
     }
     return true;
+}
+
+bool encoder_run_words(struct encoder *encoder, const struct span *words, size_t count, struct tokens *tokens,
+                       struct error *err) {
+    const struct encode_options *options = &encoder->options;
+    bool trims = options->spans && encoder->tokenizer->trims.count;
+    if (!encoder->caches || options->texts || (trims && options->openings)) /* The cache keeps neither of those. */
+        return run_each(encoder, words, count, tokens, err);
+
+    size_t first = tokens->ids.count;
+    if (!(encoder->presplit || (encoder->presplit = presplit_open(encoder, err))) ||
+        !run_through_cache(encoder->presplit->outer, words, count, tokens, err))
+        return false;
+    if (!trims || tokens->ids.count == first || tokens->spans.data[first].start == 0)
+        return true;
+    /* Cached words are trimmed as if other tokens came before them, which shows if the first does not start at 0. */
+    tokens->ids.count = tokens->spans.count = first;
+    tokens->words.count = options->words ? first : 0;
+    return run_each(encoder, words, count, tokens, err);
 }

@@ -97,6 +97,35 @@ Test(encoder, the_cache_of_split_words_changes_nothing) {
     word_caches_release(&caches);
 }
 
+Test(encoder, only_the_first_of_several_words_keeps_a_space_past_its_start) {
+    const char *file =
+        rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {' ': 0, 'i': 1, ' i': 2}, 'merges': [[' ', 'i']]},"
+                        " 'normalizer': {'type': 'Replace', 'pattern': {'String': 'x'}, 'content': ''},"
+                        " 'post_processor': {'type': 'ByteLevel', 'add_prefix_space': true, 'trim_offsets': true}}");
+    const struct tokenizer *tokenizer = rig_load(file, NULL)->tokenizer;
+    struct span word = {arena_copy(&rig.arena, SPAN("x i"), &rig.err), 3};
+    struct word_caches caches = {.budget = &rig.memory};
+    for (size_t cached = 0; cached < 2; cached++) {
+        struct encoder *encoder = encoder_open(tokenizer, &(struct encode_options){.spans = true},
+                                               cached ? &caches : NULL, &rig.arena, &rig.err);
+        struct tokens tokens = {0};
+        cr_assert(encoder && encoder_run_words(encoder, (struct span[]){word, word}, 2, &tokens, &rig.err));
+        cr_assert_eq(tokens.spans.count, 2);
+        cr_expect(tokens.spans.data[0].start == 1 && tokens.spans.data[1].start == 2);
+    }
+    word_caches_release(&caches);
+}
+
+Test(encoder, text_without_tokens_fails_even_past_enough) {
+    const char *file = rig_patch(
+        NULL, "{'model': {'type': 'Unigram', 'vocab': [['a', -1]]}, 'pre_tokenizer': {'type': 'WhitespaceSplit'}}");
+    struct encoder *encoder = encoder_open(rig_load(file, NULL)->tokenizer, &(struct encode_options){.enough = 1}, NULL,
+                                           &rig.arena, &rig.err);
+    struct span text = SPAN("a a a a a a a a a a b");
+    cr_assert(encoder && (text.data = arena_copy(&rig.arena, text, &rig.err)));
+    cr_expect_not(encoder_run(encoder, text, &(struct tokens){0}, &rig.err));
+}
+
 Test(encoder, a_special_piece_may_still_feed_a_merge) {
     const char *file = rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {'!': 0, '!!': 1}, 'merges': ['! !']},"
                                        " 'added_tokens': [{'id': 0, 'content': '!', 'special': true}]}");
