@@ -41,7 +41,7 @@ const uint64_t *digit_table(uint64_t ceiling) {
 
 char *put_integer(char *out, int64_t value) {
     const uint64_t *table = digit_table(GROUP_TABLE_SIZE);
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value, groups[INTEGER_SIZE_MAX / GROUP_DIGITS];
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value, groups[INTEGER_SIZE_MAX / 3];
     size_t count = 0;
     *out = '-';
     out += value < 0;
@@ -49,7 +49,7 @@ char *put_integer(char *out, int64_t value) {
         groups[count++] = rest % DIGIT_GROUP;
     out = put_entry(out, table[rest]) - 1;
     while (count > 0)
-        out = put_group(out, table, groups[--count]) - 1;
+        out = put_group(out, table, groups[--count], true) - 1;
     return out;
 }
 

@@ -7,10 +7,11 @@
 
 #include <stdint.h>
 
-enum { PRINT_SLACK = 128, INTEGER_SIZE_MAX = 20, FLOAT_SIZE_MAX = 16, DIGIT_TABLE_LIMIT = 1 << 18 };
+enum { PRINT_SLACK = 128, INTEGER_SIZE_MAX = 20, FLOAT_SIZE_MAX = 16, DIGIT_TABLE_LIMIT = 1 << 16 };
 
 /* Entry N holds N's digits and a comma, with their count in the top byte. The result covers -1 up to `ceiling`, which
- * is at most DIGIT_TABLE_LIMIT. Entries are made on first need, so that a small vocabulary touches little memory. */
+ * is at most DIGIT_TABLE_LIMIT. Entries are made on first need, so that a small vocabulary touches little memory.
+ * A larger table would miss the cache too often to beat `put_any_entry`. */
 const uint64_t *digit_table(uint64_t ceiling);
 
 /* With its comma. */
@@ -21,25 +22,24 @@ static ALWAYS_INLINE char *put_entry(char *out, uint64_t entry) {
 
 char *put_integer(char *out, int64_t value);
 
-enum { DIGIT_GROUP = 10000, GROUP_DIGITS = 4, GROUP_TABLE_SIZE = 2 * DIGIT_GROUP };
+enum { DIGIT_GROUP = 1000, GROUP_TABLE_SIZE = 1 << 14 };
 
-/* Four digits with their leading zeros, and a comma. `table` covers GROUP_TABLE_SIZE. */
-static ALWAYS_INLINE char *put_group(char *out, const uint64_t *table, uint64_t group) {
-    uint64_t text = table[DIGIT_GROUP + group] >> 8;
+/* The last three digits and a comma, with leading zeros if `follows_digits`: those of 1NNN, less the 1. */
+static ALWAYS_INLINE char *put_group(char *out, const uint64_t *table, uint64_t group, bool follows_digits) {
+    uint64_t entry = table[DIGIT_GROUP * follows_digits + group], text = entry >> 8 * follows_digits;
     memcpy(out, &text, sizeof text);
-    return out + GROUP_DIGITS + 1;
+    return out + (entry >> 56) - follows_digits;
 }
 
-/* Any integer and a comma, with the same table. */
+/* Any integer and a comma. `table` covers GROUP_TABLE_SIZE. No branch depends on an id's number of digits. */
 static ALWAYS_INLINE char *put_any_entry(char *out, const uint64_t *table, int64_t value) {
-    uint64_t number = (uint64_t)value;
-    if (number + 1 <= GROUP_TABLE_SIZE)
-        return put_entry(out, table[value]);
-    if (number < (uint64_t)DIGIT_GROUP * GROUP_TABLE_SIZE)
-        return put_group(put_entry(out, table[number / DIGIT_GROUP]) - 1, table, number % DIGIT_GROUP);
-    out = put_integer(out, value);
-    *out = ',';
-    return out + 1;
+    if (unlikely((uint64_t)value >= (uint64_t)DIGIT_GROUP * GROUP_TABLE_SIZE)) {
+        out = put_integer(out, value);
+        *out = ',';
+        return out + 1;
+    }
+    uint32_t high = (uint32_t)value / DIGIT_GROUP, low = (uint32_t)value % DIGIT_GROUP;
+    return put_group(put_entry(out, table[high]) - 1 - (high == 0), table, low, high > 0);
 }
 
 /* In few digits, that read back as the same float32. */

@@ -13,6 +13,8 @@ static void expect_integer(int64_t value) {
     *put_integer(actual, value) = '\0';
     snprintf(expected, sizeof expected, "%" PRId64, value);
     cr_assert_str_eq(actual, expected);
+    put_any_entry(actual, digit_table(GROUP_TABLE_SIZE), value)[-1] = '\0';
+    cr_assert_str_eq(actual, expected);
 }
 
 Test(scalars, integers_print_as_printf_prints_them) {
