@@ -6,8 +6,10 @@
 
 enum { SHORT_WORD = 16 };
 
-static bool may_join(const struct bpe *self, char left, char right) {
-    return self->joins[byte_pair(left, right) / 64] >> byte_pair(left, right) % 64 & 1;
+/* SentencePiece's byte tokens cover nothing, so a joint can lie at 0. */
+static bool may_join(const struct bpe *self, const char *word, size_t joint) {
+    size_t pair = byte_pair(word[joint - (joint > 0)], word[joint]);
+    return self->joins[pair / 64] >> pair % 64 & 1;
 }
 
 static int32_t find_affixed(const struct bpe *self, struct span word, size_t start, size_t end) {
@@ -69,27 +71,31 @@ static bool spell_rest(const struct bpe *self, struct model_work *work, struct s
     return in_place;
 }
 
-/* The head start of the character at `at`, if it has one that its neighbours cannot spoil. */
-static const struct head_start *find_head_start(const struct head_starts *starts, struct span word, size_t at) {
-    size_t end = at;
-    uint32_t code_point = utf8_next(word.data, &end);
-    const struct head_start *head = &starts->characters[code_point < DIRECT_CHARACTERS ? code_point : 0];
-    uint32_t left = at > 0 ? starts->left_edges[byte_pair(word.data[at - 1], word.data[at])] : NO_MERGE;
-    uint32_t right = end < word.size ? starts->right_edges[byte_pair(word.data[end - 1], word.data[end])] : NO_MERGE;
-    return head->rank < left && head->rank < right ? head : NULL;
+/* Whether no neighbour can take a byte of the character from `start` to `end` before its head start forms. */
+static bool is_safe(const struct head_starts *starts, uint32_t rank, struct span word, size_t start, size_t end) {
+    return (start == 0 || rank < starts->left_edges[byte_pair(word.data[start - 1], word.data[start])]) &&
+           (end == word.size || rank < starts->right_edges[byte_pair(word.data[end - 1], word.data[end])]);
 }
 
 /* Every byte has a symbol here. */
 static void spell_with_head_starts(const struct bpe *self, struct model_work *work, struct span word) {
+    const struct head_starts *starts = self->head_starts;
+    const int32_t *bytes = self->symbols;
     struct word_token *symbol = work->tokens.data + work->tokens.count;
     for (uint32_t at = 0; at < word.size;) {
-        const struct head_start *head =
-            (uint8_t)word.data[at] >= 0xC0 ? find_head_start(self->head_starts, word, at) : NULL;
-        if (!head || head->start)
-            *symbol++ = (struct word_token){self->symbols[(uint8_t)word.data[at]], at, at + 1};
-        if (head)
-            *symbol++ = (struct word_token){head->id, at + head->start, at + head->end};
-        at += head ? head->end : 1;
+        uint8_t byte = (uint8_t)word.data[at];
+        *symbol++ = (struct word_token){bytes[byte], at, at + 1};
+        size_t end = at;
+        struct head_start head = {NO_MERGE};
+        if (byte >= 0xC0 && byte < 0xF0)
+            head = starts->characters[utf8_next(word.data, &end)];
+        if (head.rank == NO_MERGE || !is_safe(starts, head.rank, word, at, end)) {
+            at++;
+            continue;
+        }
+        symbol += head.start; /* Its first byte may stay a symbol of its own. */
+        symbol[-1] = (struct word_token){head.id, at + head.start, at + head.end};
+        at += head.end;
     }
     work->tokens.count = (size_t)(symbol - work->tokens.data);
 }
@@ -138,6 +144,18 @@ static void slip_in_alphabet(const struct bpe *self, struct model_work *work, co
     }
 }
 
+/* Queues each run of symbols that merges could join. */
+static bool queue_parts(const struct bpe *self, struct merge_queue *queue, const char *word, struct word_token *symbols,
+                        size_t count) {
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && may_join(self, word, symbols[end].start);)
+            end++;
+        if (end - first > 1 && !merge_later(queue, symbols + first, end - first))
+            return false;
+    }
+    return true;
+}
+
 static bool start_word(const struct bpe *self, struct merge_queue *queue, struct span word) {
     struct model_work *work = queue->work;
     int32_t whole = self->whole_words.count ? string_table_find(&self->whole_words, word) : NO_ID;
@@ -145,19 +163,13 @@ static bool start_word(const struct bpe *self, struct merge_queue *queue, struct
         model_emit(work, whole, 0, word.size);
         return true;
     }
-    size_t first = work->tokens.count;
+    struct word_token *symbols = work->tokens.data + work->tokens.count;
+    bool in_place = spell(self, work, word);
+    size_t count = (size_t)(work->tokens.data + work->tokens.count - symbols);
     /* A short ASCII word has hardly any place to cut at. */
-    bool cuts = spell(self, work, word) && (word.size > SHORT_WORD || (uint8_t)word.data[word.size - 1] >= 0x80);
-    struct word_token *symbols = work->tokens.data;
-    for (size_t end, count = work->tokens.count; first < count; first = end) {
-        end = cuts ? first + 1 : count;
-        while (end < count && symbols[end].start &&
-               may_join(self, word.data[symbols[end].start - 1], word.data[symbols[end].start]))
-            end++;
-        if (end - first > 1 && !merge_later(queue, symbols + first, end - first))
-            return false;
-    }
-    return true;
+    if (in_place && (word.size > SHORT_WORD || (uint8_t)word.data[word.size - 1] >= 0x80))
+        return queue_parts(self, queue, word.data, symbols, count);
+    return count < 2 || merge_later(queue, symbols, count);
 }
 
 static void finish_word(const struct bpe *self, struct model_work *work, struct word_job *job) {

@@ -9,8 +9,8 @@ enum { BYTE_PAIRS = 1 << 16, DIRECT_CHARACTERS = 1 << 16, AFFIX_LIMIT = 32 };
 /* The token that a character's own bytes merge into, in part or whole. Where ranks only rise, it can be formed at once,
  * unless a neighbour could take one of those bytes at a lower rank. */
 struct head_start {
-    int32_t id;
-    uint32_t rank : 24; /* NO_MERGE if the bytes do not merge. */
+    uint32_t rank; /* NO_MERGE if the bytes do not merge. */
+    uint32_t id : 24;
     uint32_t start : 4, end : 4;
 };
 
@@ -32,8 +32,9 @@ struct bpe {
     uint64_t joins[BYTE_PAIRS / 64]; /* Whether any merge has these two bytes on either side of its joint. */
 };
 
+/* Within a script the left byte varies most, so it goes last: neighbours then share cache lines. */
 static inline size_t byte_pair(char left, char right) {
-    return (size_t)(uint8_t)left << 8 | (uint8_t)right;
+    return (size_t)(uint8_t)right << 8 | (uint8_t)left;
 }
 
 MUST_USE bool bpe_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count);

@@ -175,7 +175,7 @@ static bool find_head_starts(struct study *study) {
             struct word_token token = study->work.tokens.data[i];
             if (token.end - token.start > 1)
                 starts->characters[code_point] =
-                    (struct head_start){token.id, study->ranks[token.id], token.start, token.end};
+                    (struct head_start){study->ranks[token.id], (uint32_t)token.id, token.start, token.end};
         }
     }
     study->bpe->head_starts = starts;
