@@ -2,7 +2,12 @@
 
 #include "lib/base/size.h"
 
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_BLOCK_MIN = 4 << 20 };
 
 struct header {
     _Alignas(max_align_t) struct memory *memory;
@@ -68,6 +73,13 @@ void memory_move(struct memory *memory, struct memory *parent) {
         size = unpaid(parent, atomic_fetch_add_explicit(&parent->used, size, memory_order_relaxed) + size, size);
 }
 
+/* Faulting a large block in by small pages costs more than most work on it. The advice covers its whole mapping, which
+ * realloc can then still move without copying. */
+static void prefer_huge_pages(void *block, size_t size) {
+    size_t before = (uintptr_t)block % (size_t)getpagesize();
+    madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+}
+
 void *memory_alloc(struct memory *memory, size_t size, struct error *err) {
     return memory_resize(memory, NULL, size, err);
 }
@@ -87,6 +99,8 @@ void *memory_resize(struct memory *memory, void *block, size_t size, struct erro
     }
     if (new_size < old_size)
         memory_refund(memory, old_size - new_size);
+    if (growth && new_size >= HUGE_BLOCK_MIN)
+        prefer_huge_pages(header, malloc_usable_size(header));
     *header = (struct header){memory, new_size};
     return header + 1;
 }
