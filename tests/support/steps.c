@@ -97,7 +97,7 @@ json_t *steps_request(const struct pipeline *pipeline, const json_t *request, st
     const struct reply *reply = exchange ? exchange_finish(exchange, NULL) : NULL;
     json_t *result = !reply ? message_of(&err) : reply->error ? message_of(reply->error) : NULL;
     byte_vector text = {0};
-    for (size_t i = 0; !result && i < reply->piece_count; i++)
+    for (size_t i = 0; reply && !reply->error && i < reply->piece_count; i++)
         cr_assert(bytes_append(&test_arena, &text, reply->pieces[i], &err));
     arena_release(&arena);
     return result ? result : json_object_get(json_parse(&test_arena, bytes_span(&text), 0, &err), "outputs");
