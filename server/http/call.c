@@ -5,6 +5,7 @@
 #include "server/http/headers.h"
 #include "server/http/response.h"
 #include "server/http/routes.h"
+#include "server/http/work.h"
 #include "server/log.h"
 
 #include <stdlib.h>
@@ -74,7 +75,8 @@ static bool grow_body(struct call *call) {
     bool is_small = call->received <= SMALL_BODY;
     size_t whole = call->declared ? call->declared : size_min(2 * call->received, call->service->settings.limits.body);
     size_t capacity = is_small ? size_min(whole, SMALL_BODY) : whole;
-    if (!is_small && !call_grow_large(call, capacity))
+    /* Shedding here spares the memory and the copying. */
+    if (!is_small && !call_is_large(call) && !(work_has_room(call, capacity) && call_grow_large(call, capacity)))
         return false;
     char *data = arena_resize(&call->arena, call->body.data, call->body.capacity, capacity, &call->refusal);
     if (!data)

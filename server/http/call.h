@@ -10,6 +10,8 @@ struct job {
     struct task *tasks; /* One for each worker. */
     size_t task_count;  /* In this phase. */
     size_t next_task, running;
+    atomic_size_t unfinished;
+    size_t coming; /* The tasks of the next phase, once none is unfinished. */
     enum lane_name lane;
     TAILQ_ENTRY(call) link;
     uint64_t queued_at;

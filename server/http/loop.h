@@ -12,7 +12,8 @@ enum lane_name { LANE_MEDIUM, LANE_LARGE, LANE_COUNT };
 
 struct lane {
     TAILQ_HEAD(, call) waiting;
-    size_t running;
+    size_t length, running;
+    bool is_overloaded;
 };
 
 /* Other threads may read `sockets` and `tally`, and use the inbox. The rest is the loop's own. */

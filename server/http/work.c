@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A call that holds more than this is large. */
-enum { MEDIUM_MAX = 8 << 20 };
+enum {
+    MEDIUM_MAX = 8 << 20, /* A call that holds more is large. */
+    SHORT_QUEUE = 8,      /* Enough to keep an overloaded lane busy. */
+};
 
 /* How many calls of a loop run at once. A second medium one fills the gaps between the first one's phases. */
 static const size_t LANE_WIDTH[LANE_COUNT] = {[LANE_MEDIUM] = 2, [LANE_LARGE] = 1};
@@ -38,28 +40,27 @@ void work_release(struct service *service) {
         word_caches_release(&service->cache_slots[i].caches);
 }
 
-/* Returns whether the reply is ready. If not, the current phase is a heavy one. */
-static bool run_light_phases(struct call *call) {
-    struct job *job = &call->job;
-    while ((job->task_count = exchange_advance(job->exchange)) > 0) {
-        job->next_task = 0;
-        if (!exchange_is_light(job->exchange))
-            return false;
-        for (size_t i = 0; i < job->task_count; i++)
-            exchange_work(job->exchange, i, &call->connection->loop->caches);
-    }
-    call->reply = exchange_reply(job->exchange);
-    return true;
+/* Returns the number of tasks in the next heavy phase, or 0 if the reply is ready. */
+static size_t run_light_phases(struct exchange *exchange, struct word_caches *caches) {
+    size_t tasks;
+    while ((tasks = exchange_advance(exchange)) > 0 && exchange_is_light(exchange))
+        for (size_t i = 0; i < tasks; i++)
+            exchange_work(exchange, i, caches);
+    return tasks;
 }
 
+/* Whichever task ends a phase also starts the next, since that may free more memory than a loop has time for. */
 static void run_task(uv_work_t *work) {
     const struct task *task = (struct task *)work;
     const struct service *service = task->call->service;
-    size_t slot = 0;
-    while (atomic_exchange(&service->cache_slots[slot].taken, true))
-        slot = (slot + 1) % pool_size(service);
-    exchange_work(task->call->job.exchange, task->index, &service->cache_slots[slot].caches);
-    service->cache_slots[slot].taken = false;
+    struct job *job = &task->call->job;
+    struct cache_slot *slot = service->cache_slots;
+    for (size_t i = 1; atomic_exchange(&slot->taken, true); i++)
+        slot = &service->cache_slots[i % pool_size(service)];
+    exchange_work(job->exchange, task->index, &slot->caches);
+    if (atomic_fetch_sub(&job->unfinished, 1) == 1)
+        job->coming = run_light_phases(job->exchange, &slot->caches);
+    slot->taken = false;
 }
 
 static void after_task(uv_work_t *work, int status);
@@ -71,8 +72,11 @@ static void queue_task(struct call *call, struct task *task) {
 }
 
 static void start_phase(struct call *call) {
-    for (size_t i = 0; i < size_min(call->job.task_count, call->service->settings.workers); i++)
-        queue_task(call, &call->job.tasks[i]);
+    struct job *job = &call->job;
+    job->unfinished = job->task_count = job->coming;
+    job->next_task = 0;
+    for (size_t i = 0; i < size_min(job->task_count, call->service->settings.workers); i++)
+        queue_task(call, &job->tasks[i]);
 }
 
 static void resume(struct call *call) {
@@ -101,6 +105,8 @@ static void advance_lane(struct loop *loop, enum lane_name name) {
             return;
         TAILQ_REMOVE(&lane->waiting, call, job.link);
         loop->service->queued--;
+        lane->length--;
+        lane->is_overloaded = lane->is_overloaded || !is_timely;
         call->job.abandoned = connection_is_abandoned(call->connection);
         if (is_timely && !call->job.abandoned) {
             lane->running++;
@@ -109,6 +115,7 @@ static void advance_lane(struct loop *loop, enum lane_name name) {
             resume(call);
         }
     }
+    lane->is_overloaded = lane->is_overloaded && lane->running > 0;
 }
 
 void work_expire(struct loop *loop) {
@@ -116,8 +123,8 @@ void work_expire(struct loop *loop) {
     advance_lane(loop, LANE_LARGE);
 }
 
-static enum lane_name lane_for(const struct call *call) {
-    return call->memory.used > MEDIUM_MAX ? LANE_LARGE : LANE_MEDIUM;
+static enum lane_name lane_for(size_t memory) {
+    return memory > MEDIUM_MAX ? LANE_LARGE : LANE_MEDIUM;
 }
 
 static void leave_lane(struct call *call) {
@@ -127,7 +134,7 @@ static void leave_lane(struct call *call) {
 
 /* A medium call that turns out large runs on, but makes way in its lane. */
 static void review_lane(struct call *call) {
-    if (call->job.lane == LANE_LARGE || lane_for(call) == LANE_MEDIUM)
+    if (call->job.lane == LANE_LARGE || lane_for(call->memory.used) == LANE_MEDIUM)
         return;
     leave_lane(call);
     call->job.lane = LANE_LARGE;
@@ -135,6 +142,7 @@ static void review_lane(struct call *call) {
 }
 
 static void finish(struct call *call) {
+    call->reply = call->job.abandoned ? NULL : exchange_reply(call->job.exchange);
     const struct error *problem = call->reply ? call->reply->error : NULL;
     if (problem && problem->code == ERROR_OUT_OF_MEMORY) {
         /* Others are short of memory too, so this one's goes back before its client has been told. */
@@ -159,30 +167,43 @@ static void after_task(uv_work_t *work, int status) {
         queue_task(call, task);
     if (job->running > 0)
         return;
-    if (job->abandoned || run_light_phases(call))
+    if (job->abandoned || job->coming == 0)
         finish(call);
     else
         start_phase(call);
 }
 
-static bool check_queue(const struct call *call, const struct lane *lane, struct error *err) {
+/* A long queue absorbs a burst, but under lasting overload it only costs memory and adds delay. So a lane that has shed
+ * a call keeps its queue short until it falls idle. */
+bool work_has_room(struct call *call, size_t memory) {
+    enum lane_name name = lane_for(memory);
+    struct lane *lane = &call->connection->loop->lanes[name];
     size_t limit = call->service->settings.max_queue;
-    return lane->running < LANE_WIDTH[call->job.lane] || call->service->queued < limit ||
-           fail(err, ERROR_OVERLOADED, "the queue holds the %zu requests that --max-queue allows; try again", limit);
+    if (lane->running < LANE_WIDTH[name])
+        return true;
+    if (call->service->queued >= limit) {
+        lane->is_overloaded = true;
+        return fail(&call->refusal, ERROR_OVERLOADED,
+                    "the queue holds the %zu requests that --max-queue allows; try again", limit);
+    }
+    return !lane->is_overloaded || lane->length < SHORT_QUEUE ||
+           fail(&call->refusal, ERROR_OVERLOADED,
+                "requests are arriving faster than --max-queue and --queue-timeout can absorb; try again");
 }
 
 static void hand_to_pool(struct call *call, uint64_t now) {
     struct job *job = &call->job;
     struct connection *connection = call->connection;
-    job->lane = lane_for(call);
+    job->lane = lane_for(call->memory.used);
     struct lane *lane = &connection->loop->lanes[job->lane];
-    if (!check_queue(call, lane, &call->refusal) || !call_grow_large(call, 0))
+    if (!work_has_room(call, call->memory.used) || !call_grow_large(call, 0))
         return;
     job->tasks = arena_alloc(&call->arena, call->service->settings.workers, sizeof *job->tasks, &call->refusal);
     if (!job->tasks)
         return;
     job->queued_at = now;
     TAILQ_INSERT_TAIL(&lane->waiting, call, job.link);
+    lane->length++;
     call->service->queued++;
     connection_enter(connection, STAGE_WORKING, now);
     MHD_suspend_connection(connection->mhd);
@@ -206,6 +227,11 @@ void work_start(struct call *call, enum protocol protocol) {
         .json_size = call->headers.json_size,
     };
     call->job.exchange = exchange_open(&request, &call->arena, &call->refusal);
-    if (call->job.exchange && !run_light_phases(call))
+    if (!call->job.exchange)
+        return;
+    call->job.coming = run_light_phases(call->job.exchange, &call->connection->loop->caches);
+    if (call->job.coming > 0)
         hand_to_pool(call, clock_now());
+    else
+        call->reply = exchange_reply(call->job.exchange);
 }

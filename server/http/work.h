@@ -11,6 +11,9 @@
 MUST_USE bool work_prepare(struct service *service, struct arena *arena, struct error *err);
 void work_release(struct service *service);
 
+/* Whether the queue would now take a call that holds this much. A failure is in the call's refusal. */
+MUST_USE bool work_has_room(struct call *call, size_t memory);
+
 /* Gives the call an outcome, or suspends its connection until it has one. */
 void work_start(struct call *call, enum protocol protocol);
 

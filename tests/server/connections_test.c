@@ -126,6 +126,12 @@ Test(connections, when_all_are_busy_a_newcomer_is_told) {
     for (int attempt = 0; attempt < 20 && reply.status == 200; attempt++)
         reply = try_for_busy_seat(server);
     http_expect_error(reply, 503, "overloaded", "--max-connections");
-    expect_hi(http_post(server, BYT5, HI));
+
+    /* The seat is free once the server has read up to the holder's close. */
+    for (int attempt = 0; attempt < 100 && reply.status == 503; attempt++) {
+        pause_ms(20);
+        reply = http_post(server, BYT5, HI);
+    }
+    expect_hi(reply);
     server_stop(server);
 }
