@@ -6,6 +6,9 @@
  * If a key ends at the node, the unit at the base itself holds the offset of the replacement. */
 enum { NODE_WIDTH = 256 };
 
+/* In characters. It bounds the walk from each place in a text, and so rules out a cycle too. */
+enum { KEY_LENGTH_MAX = 100 };
+
 static bool has_label(uint32_t unit, uint8_t byte) {
     return (unit & 0x800000FFU) == byte;
 }
@@ -52,7 +55,7 @@ void triggers_add(struct triggers *triggers, uint32_t code_point) {
 /* A node, and the bytes that lead to it from the last whole character. */
 struct visit {
     uint32_t base;
-    bool in_first_character;
+    uint8_t characters; /* The whole ones before these bytes. */
     uint8_t size;
     char bytes[UTF8_MAX];
 };
@@ -62,7 +65,7 @@ struct survey {
     size_t unit_count, replacements_size;
     struct arena *arena;
     VECTOR(struct visit) pending;
-    bool *seen; /* By base: keys share their tails. */
+    uint8_t *depths; /* By base, the most characters known to lead there: keys share their tails. */
     struct error *err;
 };
 
@@ -86,22 +89,25 @@ static bool survey_child(struct survey *survey, struct visit child, uint32_t ind
     uint32_t offset = value_of(charsmap->units[child.base]);
     if (ends_key(unit) && (offset >= survey->replacements_size || utf8_is_continuation(charsmap->replacements[offset])))
         return corrupt(survey->err, "a rule points at no replacement");
-    if (ends_key(unit) || !child.in_first_character)
+    if (ends_key(unit) || child.characters > 0)
         triggers_add(&charsmap->triggers, utf8_peek(child.bytes, 0));
-    if (survey->seen[child.base])
+    if (++child.characters > KEY_LENGTH_MAX)
+        return fail(survey->err, ERROR_INVALID_FILE,
+                    "precompiled_charsmap has a cycle, or a rule for more than %d characters", KEY_LENGTH_MAX);
+    if (survey->depths[child.base] >= child.characters)
         return true;
-    survey->seen[child.base] = true;
-    return vector_push(survey->arena, &survey->pending, survey->err, (struct visit){child.base});
+    survey->depths[child.base] = child.characters;
+    return vector_push(survey->arena, &survey->pending, survey->err, (struct visit){child.base, child.characters});
 }
 
 static bool survey_trie(struct survey *survey) {
     enum { VISIT_LIMIT = 1 << 22 }; /* Nodes inside a character can be shared too, and are visited once for each way. */
     const uint32_t *units = survey->charsmap->units;
-    struct visit root = {base_of(0, units[0]), .in_first_character = true};
+    struct visit root = {base_of(0, units[0])};
     if (root.base >= survey->unit_count)
         return corrupt(survey->err, "a node lies outside the trie");
-    survey->seen = arena_zalloc(survey->arena, survey->unit_count, sizeof(bool), survey->err);
-    if (!survey->seen || !vector_push(survey->arena, &survey->pending, survey->err, root))
+    survey->depths = arena_zalloc(survey->arena, survey->unit_count, 1, survey->err);
+    if (!survey->depths || !vector_push(survey->arena, &survey->pending, survey->err, root))
         return false;
     for (size_t visits = 0; survey->pending.count; visits++) {
         if (visits == VISIT_LIMIT)

@@ -254,6 +254,18 @@ Test(normalizer, a_million_marks_are_reordered) {
     stage_rig_close(&rig);
 }
 
+Test(normalizer, a_charsmap_with_a_cycle_is_refused) {
+    uint32_t blob[1 + 256] = {256 * sizeof *blob};
+    blob[1 + 'a'] = 'a' << 10 | 'a'; /* From the root, whose base is 0, an "a" leads to the root. */
+    struct stage_rig rig;
+    stage_rig_open(&rig, cpu_at(0));
+    struct text text = rig_text(&rig, SPAN("aaa"));
+    struct normalizer_spec spec = {NORMALIZER_SENTENCEPIECE, .charsmap = {(const char *)blob, sizeof blob}};
+    cr_assert_not(run(&rig, &spec, 1, &text));
+    cr_assert(strstr(rig.err.message, "cycle"), "%s", rig.err.message);
+    stage_rig_close(&rig);
+}
+
 Test(normalizer, a_damaged_charsmap_is_refused_or_gives_valid_text) {
     struct span blob = charsmap();
     size_t refusals = 0;
