@@ -276,16 +276,30 @@ static bool number_as_given(struct loader *loader, struct error *err) {
     return true;
 }
 
-static void finish_digest(struct vocabulary *vocabulary, struct span content) {
-    const int64_t numbers[] = {
-        vocabulary->of_integers,         (int64_t)vocabulary->size,      vocabulary->mask_id,
-        vocabulary->first_oov_id,        (int64_t)vocabulary->oov_count, vocabulary->hashes_integers,
-        (int64_t)vocabulary->max_tokens, (int64_t)vocabulary->term_count};
+/* Of what the file says and not of its bytes, so that a checkout with CRLF keeps a pinned fingerprint. */
+static void finish_digest(struct vocabulary *vocabulary) {
+    const int64_t numbers[] = {vocabulary->of_integers,
+                               (int64_t)vocabulary->size,
+                               vocabulary->mask_id,
+                               vocabulary->pad_id,
+                               vocabulary->first_oov_id,
+                               (int64_t)vocabulary->oov_count,
+                               vocabulary->hashes_integers,
+                               vocabulary->first_column_id,
+                               vocabulary->columns_only,
+                               (int64_t)vocabulary->max_tokens,
+                               (int64_t)vocabulary->term_count};
+    struct digest *digest = &vocabulary->digest;
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        digest_add_number(&vocabulary->digest, (uint64_t)numbers[i]);
-    digest_add(&vocabulary->digest, vocabulary->mask_token);
-    digest_add(&vocabulary->digest, vocabulary->oov_token);
-    digest_add(&vocabulary->digest, content);
+        digest_add_number(digest, (uint64_t)numbers[i]);
+    digest_add(digest, vocabulary->mask_token);
+    digest_add(digest, vocabulary->oov_token);
+    digest_add(digest, (struct span){(const char *)vocabulary->ids, vocabulary->term_count * sizeof *vocabulary->ids});
+    for (size_t i = 0; i < vocabulary->term_count; i++) {
+        digest_add(digest, vocabulary->terms[i]);
+        if (vocabulary->targets)
+            digest_add(digest, vocabulary->targets[i]);
+    }
 }
 
 static bool load(struct loader *loader, const char *path, struct span content, struct arena *scratch,
@@ -294,8 +308,6 @@ static bool load(struct loader *loader, const char *path, struct span content, s
     entries_reader *reader = READERS[loader->format];
     if (!reader)
         reader = span_ends_with(span_of(path), SPAN(".json")) ? read_json_entries : read_lines;
-    else
-        digest_add(&loader->vocabulary->digest, span_of(FORMAT_NAMES[loader->format]));
     if (!reader(content, entries, loader->arena, scratch, err) || !read_settings(loader, err))
         return false;
     for (size_t i = entries->implied; loader->vocabulary->of_integers && i < entries->count; i++)
@@ -319,6 +331,6 @@ const struct vocabulary *vocabulary_load(const json_t *settings, const char *pat
     arena_release(&scratch);
     if (!loaded)
         return NULL;
-    finish_digest(loader.vocabulary, content);
+    finish_digest(loader.vocabulary);
     return loader.vocabulary;
 }

@@ -36,6 +36,25 @@ Test(vocabulary, lines_read_as_people_save_them) {
     expect_refusal("v.txt", "{'mask': ''}", "a\n", "unknown field");
 }
 
+static uint64_t digest_of(const char *file, const char *settings, const char *content) {
+    struct error err;
+    const struct vocabulary *vocabulary = steps_try_vocabulary(file, settings, content, &err);
+    cr_assert(vocabulary, "%s", err.message);
+    return vocabulary->digest.low;
+}
+
+Test(vocabulary, the_digest_follows_results_and_not_how_a_file_is_saved) {
+    uint64_t plain = digest_of("v.txt", "{}", "a\nbc\n");
+    cr_expect_eq(digest_of("v.txt", "{}", "\uFEFFa\r\nbc\r\n\r\n"), plain);
+    cr_expect_eq(digest_of("v.json", "{}", "\uFEFF[\r\n\"a\", \"bc\"]\r\n\r\n"), plain);
+    cr_expect_neq(digest_of("v.txt", "{}", "bc\na\n"), plain);
+    cr_expect_neq(digest_of("v.txt", "{}", "ab\nc\n"), plain);
+    const char *pairs = "{'format': 'from-to'}", *keras = "{'format': 'keras', 'mask_token': ''}";
+    cr_expect_neq(digest_of("v.tsv", pairs, "a\tb"), digest_of("v.tsv", pairs, "a\tc"));
+    cr_expect_neq(digest_of("v.txt", keras, "\n[UNK]\na"), digest_of("v.txt", keras, "[UNK]\na"));
+    cr_expect_neq(digest_of("v.json", "{}", "{\"a\": 0, \"b\": 1}"), digest_of("v.json", "{}", "{\"a\": 1, \"b\": 0}"));
+}
+
 Test(vocabulary, special_slots_in_a_file_need_a_stated_format) {
     const char *content = "[PAD]\n[UNK]\na\n";
     expect_refusal("v.txt", "{'mask_token': '[PAD]'}", content,
