@@ -1,6 +1,6 @@
 #include "proto/reader.h"
 
-#include "lib/base/file.h"
+#include "lib/base/saved_text.h"
 #include "lib/base/size.h"
 #include "lib/base/utf8.h"
 
@@ -55,7 +55,9 @@ bool reader_open(struct reader *reader, char *text, size_t size, size_t depth_li
     reader->closers[0] = 0;
     if (size == 0 || cpu->is_utf8(whole))
         return true;
-    malformed(reader, text + utf8_valid_prefix(whole), "invalid UTF-8");
+    reader->state = READER_FAILED;
+    if (check_saved_text(whole, ERROR_MALFORMED_JSON, err))
+        malformed(reader, text + utf8_valid_prefix(whole), "invalid UTF-8");
     return false;
 }
 

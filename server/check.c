@@ -3,6 +3,7 @@
 #include "lib/tokenizer/load.h"
 #include "server/check_expect.h"
 #include "server/commands.h"
+#include "server/log.h"
 
 #include <stdio.h>
 
@@ -28,7 +29,9 @@ static void print_model(const struct registry_entry *entry) {
         if (model->role_ids[role] == NO_ID)
             continue;
         struct span token = tokenizer_token(model->tokenizer, model->role_ids[role]);
-        printf("%s%s %.*s = %d", separator, TOKEN_ROLE_NAMES[role], SPAN_ARGS(token), model->role_ids[role]);
+        char text[PRINTABLE_SIZE];
+        snprintf(text, sizeof text, "%.*s", SPAN_ARGS(token));
+        printf("%s%s %s = %d", separator, TOKEN_ROLE_NAMES[role], printable(text, text), model->role_ids[role]);
         separator = ", ";
     }
     puts(*separator ? "" : "none");

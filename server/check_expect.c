@@ -5,6 +5,7 @@
 #include "lib/tokenizer/load.h"
 #include "server/answer.h"
 #include "server/line_reader.h"
+#include "server/log.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -60,8 +61,8 @@ static const char *show_value(const json_t *value, const struct tokenizer *token
     struct span text = SPAN("nothing more");
     if (value && !json_print(arena, value, JSON_COMPACT, &text, err))
         return NULL;
-    struct span token = tokenizer && json_is_integer(value) ? tokenizer_token(tokenizer, json_integer_value(value))
-                                                            : (struct span){0};
+    struct span token =
+        tokenizer && json_is_integer(value) ? tokenizer_token(tokenizer, json_integer_value(value)) : (struct span){0};
     return token.data ? arena_printf(arena, err, "%.*s (%.*s)", SPAN_ARGS(text), SPAN_ARGS(token))
                       : arena_printf(arena, err, "%.*s", SPAN_ARGS(text));
 }
@@ -92,7 +93,8 @@ static const json_t *post(const struct registry *registry, const struct pipeline
     struct span text;
     if (!json_print(arena, body, JSON_COMPACT, &text, err))
         return NULL;
-    struct request request = {pipeline, registry->cpu, PROTOCOL_JSON, .body = (char *)text.data, .body_size = text.size};
+    struct request request = {pipeline, registry->cpu, PROTOCOL_JSON, .body = (char *)text.data,
+                              .body_size = text.size};
     const struct reply *reply = answer(&request, NULL, arena, err);
     byte_vector bytes = {0};
     for (size_t i = 0; reply && i < reply->piece_count; i++)
@@ -167,7 +169,7 @@ static void replay_lines(struct replay *replay, struct lines lines, struct memor
         struct error err;
         replay->requests++;
         if (!replay_line(replay->registry, text, &arena, &err) && ++replay->differing <= MAX_SHOWN)
-            printf("%s: line %zu: %s\n", replay->name, number, err.message);
+            printf("%s: line %zu: %s\n", replay->name, number, printable(err.message, (char[PRINTABLE_SIZE]){0}));
         arena_release(&arena);
     }
 }

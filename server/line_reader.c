@@ -1,6 +1,6 @@
 #include "server/line_reader.h"
 
-#include "lib/base/file.h"
+#include "lib/base/saved_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -69,15 +69,6 @@ static size_t count_newlines(struct span text) {
     return count;
 }
 
-/* Either of these would otherwise pass for other text, or fail in a way that hides the cause. */
-static bool check_start(struct span text, struct error *err) {
-    if (span_starts_with(text, SPAN("\xFF\xFE")) || span_starts_with(text, SPAN("\xFE\xFF")))
-        return fail(err, ERROR_INVALID_INPUT, "the text is UTF-16; save it as UTF-8");
-    if (text.size > 0 && !memchr(text.data, '\n', text.size) && memchr(text.data, '\r', text.size - 1))
-        return fail(err, ERROR_INVALID_INPUT, "the lines end in CR alone; save them with LF or CRLF");
-    return true;
-}
-
 bool line_reader_next(struct line_reader *reader, size_t wanted, struct arena *arena, struct lines *lines,
                       struct error *err) {
     *lines = (struct lines){.before = reader->lines_given};
@@ -100,7 +91,7 @@ bool line_reader_next(struct line_reader *reader, size_t wanted, struct arena *a
         cut = end ? end : cut;
     } while (!reader->ended && (!cut || (bytes.count < wanted && has_input(reader, 0))));
 
-    if (!lines->before && !check_start(text, err))
+    if (!lines->before && !check_saved_lines(text, ERROR_INVALID_INPUT, err))
         return fail_in(err, "%s", reader->name);
     if (reader->ended && !reader->abandoned && !ends_blank(text))
         cut = text.size;

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { VALUE_SIZE = 1024, LINE_SIZE = 4096, BUFFER_SIZE = 128 * 1024 };
+enum { LINE_SIZE = 4096, BUFFER_SIZE = 128 * 1024 };
 
 /* Callers fill one buffer while the writer empties the other. */
 static struct {
@@ -68,9 +68,8 @@ static void submit(const char *line, size_t size) {
     pthread_mutex_unlock(&journal.lock);
 }
 
-/* Cuts `text` to size, with '?' for control characters and for bytes that are not UTF-8. */
-static const char *printable(const char *text, char copy[VALUE_SIZE]) {
-    size_t size = strnlen(text, VALUE_SIZE - 1);
+const char *printable(const char *text, char copy[PRINTABLE_SIZE]) {
+    size_t size = strnlen(text, PRINTABLE_SIZE - 1);
     for (size_t i = 0; i < size; i++)
         copy[i] = (char)((unsigned char)text[i] < ' ' || text[i] == 0x7F ? '?' : text[i]);
     for (size_t at = 0; (at += utf8_valid_prefix((struct span){copy + at, size - at})) < size;)
@@ -80,7 +79,7 @@ static const char *printable(const char *text, char copy[VALUE_SIZE]) {
 }
 
 static json_t *field_value(const struct log_field *field) {
-    char copy[VALUE_SIZE];
+    char copy[PRINTABLE_SIZE];
     if (field->text)
         return json_string(printable(field->text, copy));
     json_int_t whole = (json_int_t)field->number;
@@ -100,7 +99,7 @@ static size_t format_line(char line[LINE_SIZE], const char *level, const char *m
                           size_t count) {
     const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9);
     char time[32];
-    char copy[VALUE_SIZE];
+    char copy[PRINTABLE_SIZE];
     format_time(time, sizeof time);
     if (journal.format == LOG_JSON) {
         json_t *object = json_pack("{ss ss ss}", "time", time, "level", level, "message", printable(message, copy));
@@ -138,7 +137,7 @@ static void emit(const char *level, const char *message, const struct log_field 
 
 #define DEFINE_LEVEL(level)                                                                                            \
     void log_##level(const char *format, ...) {                                                                        \
-        char message[VALUE_SIZE];                                                                                      \
+        char message[PRINTABLE_SIZE];                                                                                  \
         va_list arguments;                                                                                             \
         va_start(arguments, format);                                                                                   \
         vsnprintf(message, sizeof message, format, arguments);                                                         \

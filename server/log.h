@@ -27,3 +27,8 @@ void log_fields(const char *message, const struct log_field *fields, size_t coun
 MUST_USE bool log_start(struct error *err);
 void log_stop(void);
 size_t log_dropped_lines(void);
+
+enum { PRINTABLE_SIZE = 1024 };
+
+/* Cuts `text` to size, with '?' for control characters and for bytes that are not UTF-8. It may be `copy`. */
+const char *printable(const char *text, char copy[PRINTABLE_SIZE]);

@@ -1,5 +1,6 @@
 #include "lib/base/nearest.h"
 #include "server/commands.h"
+#include "server/log.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -46,7 +47,7 @@ static int run_named(const char *name, char **arguments) {
     arena_release(&arena);
     if (succeeded)
         return EXIT_SUCCESS;
-    fprintf(stderr, "tokserve: %s\n", err.message);
+    fprintf(stderr, "tokserve: %s\n", printable(err.message, (char[PRINTABLE_SIZE]){0}));
     if (err.code != ERROR_BAD_REQUEST)
         return EXIT_FAILURE;
     fprintf(stderr, "See `tokserve %s --help`.\n", name);

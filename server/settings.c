@@ -1,5 +1,6 @@
 #include "server/settings.h"
 
+#include "lib/base/saved_text.h"
 #include "lib/base/size.h"
 #include "server/budget.h"
 #include "server/machine.h"

@@ -33,7 +33,3 @@ MUST_USE bool file_read_optional(struct file_log *log, struct arena *arena, cons
 
 /* Writes a file, or replaces one, so that a reader or a crash finds either all of it or none. */
 MUST_USE bool file_replace(const char *path, struct span content, struct error *err);
-
-static inline struct span without_bom(struct span text) {
-    return span_starts_with(text, SPAN("\xEF\xBB\xBF")) ? span_slice(text, 3, text.size) : text;
-}

@@ -1,6 +1,6 @@
 #include "lib/base/json.h"
 
-#include "lib/base/file.h"
+#include "lib/base/saved_text.h"
 #include "lib/base/size.h"
 
 #include <inttypes.h>
@@ -20,12 +20,13 @@ static void *take_from_arena(struct json_scope *scope, size_t size) {
     return data;
 }
 
-/* Nodes are cut from ever larger chunks, which the system takes back whole once a large document is dropped. */
+/* Nodes are cut from ever larger chunks, which the system takes back whole once a large document is dropped. While a
+ * failure is being injected each is allocated alone, so that any can be the one to fail. */
 static void *allocate(size_t size) {
     struct json_scope *scope = current_scope;
     if (!scope)
         return malloc(size);
-    if (size > scope->chunk_size / 4)
+    if (size > scope->chunk_size / 4 || scope->arena->memory->fail_countdown)
         return take_from_arena(scope, size);
     size = (size + NODE_ALIGNMENT - 1) & ~(size_t)(NODE_ALIGNMENT - 1);
     if (size >= scope->room) {
@@ -82,7 +83,9 @@ json_t *json_parse(struct arena *arena, struct span text, size_t flags, struct e
     json_t *document = load_or_escape(without_bom(text), flags | JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
     if (!json_end(&scope, err))
         return NULL;
-    if (!document)
+    if (without_bom(text).size == 0)
+        error_set(err, ERROR_MALFORMED_JSON, "the text is empty");
+    else if (!document && check_saved_text(text, ERROR_MALFORMED_JSON, err))
         error_set(err, ERROR_MALFORMED_JSON, "line %d, column %d: %s", problem.line, problem.column, problem.text);
     return document;
 }

@@ -61,18 +61,3 @@ Test(check, shows_the_first_row_and_token_that_differ) {
     }
     assert_fails(expect("\n\n"), 1, "holds no requests");
 }
-
-Test(check, broken_model_files_fail_by_name) {
-    const char *const cases[][2] = {
-        {"tokenizer_config.json", "{\"do_lower"},
-        {"tokenizer_config.json", ""},
-        {"vocab.txt", ""},
-        {"vocab.txt", "[PAD]\nhello\n"},
-        {"tokenizer.json", "{\"model\": {\"type\": \"Word"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        make_model();
-        scratch_write(formatted("bert/%s", cases[i][0]), cases[i][1]);
-        assert_fails(TOKSERVE("", "check", bert), 1, cases[i][0]);
-    }
-}

@@ -1,5 +1,6 @@
 #include "lib/tokenizer/format/draft.h"
 
+#include "lib/base/saved_text.h"
 #include "lib/base/utf8.h"
 
 #include <ctype.h>
@@ -28,6 +29,8 @@ bool draft_read_lines(struct draft *draft, const char *path, struct span *text) 
         text->size--;
     if (text->size == 0)
         return fail(draft->err, ERROR_INVALID_FILE, "%s: the file is empty", path);
+    if (!check_saved_lines(*text, ERROR_INVALID_FILE, draft->err))
+        return fail_in(draft->err, "%s", path);
     size_t valid = utf8_valid_prefix(*text), line = 1;
     if (valid == text->size)
         return true;

@@ -1,5 +1,6 @@
 #include "lib/tokenizer/format/sentencepiece_file.h"
 
+#include "lib/base/saved_text.h"
 #include "lib/base/utf8.h"
 
 #include <math.h>
@@ -15,6 +16,10 @@ static void leave_to_arena(void *context, void *data) {
 }
 
 static bool unpack(struct draft *draft, struct span content, Spm__Model **file) {
+    if (content.size == 0)
+        return fail(draft->err, ERROR_INVALID_FILE, "the file is empty");
+    if (!check_saved_text(content, ERROR_INVALID_FILE, draft->err))
+        return false;
     ProtobufCAllocator allocator = {allocate, leave_to_arena, draft};
     /* This stands unless an allocation fails. The two specs come last in a file, so a cut one lacks them. */
     error_set(draft->err, ERROR_INVALID_FILE, "this is not a SentencePiece model, or it is cut short");

@@ -34,7 +34,7 @@ Test(sentencepiece, control_text_is_a_control_id_only_on_request) {
 
 Test(sentencepiece, a_file_cut_anywhere_is_refused) {
     struct span whole = rig_read(FIXTURES "char.model");
-    for (size_t size = 0; size < whole.size; size += 1 + size / 50)
+    for (size_t size = 1; size < whole.size; size += 1 + size / 50)
         expect_refusal(rig_write("cut.model", span_slice(whole, 0, size)), NULL, ERROR_INVALID_FILE, "cut short");
 }
 

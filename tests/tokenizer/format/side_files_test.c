@@ -74,5 +74,5 @@ Test(side_files, a_broken_one_fails_the_load) {
     rig_write_json("tokenizer_config.json", "{'pad_token': 0}");
     expect_refusal(rig.folder, NULL, ERROR_INVALID_FILE, "tokenizer_config.json: pad_token: expected");
     rig_write_json("tokenizer_config.json", "");
-    expect_refusal(rig.folder, NULL, ERROR_INVALID_FILE, "tokenizer_config.json: line 1");
+    expect_refusal(rig.folder, NULL, ERROR_INVALID_FILE, "tokenizer_config.json: the text is empty");
 }

@@ -86,6 +86,6 @@ Test(tokenizer_json, inconsistent_files_name_the_place) {
 
 Test(tokenizer_json, a_file_cut_anywhere_is_refused) {
     struct span whole = rig_read(FIXTURES "unigram/tokenizer.json");
-    for (size_t size = 0; size < whole.size - 1; size += 97)
+    for (size_t size = 1; size < whole.size - 1; size += 97)
         expect_refusal(rig_write("cut.json", span_slice(whole, 0, size)), NULL, ERROR_INVALID_FILE, "cut.json: line 1");
 }
