@@ -70,8 +70,10 @@ static bool read_token(struct arena *arena, const char **token, struct error *er
     struct span text = {hub_setting("HF_TOKEN")};
     if (!text.data) {
         const char *path = hub_home_path("HF_TOKEN_PATH", "token", arena, err);
-        if (!path || !file_read_optional(NULL, arena, path, &text, err))
-            text.data = NULL; /* Public models need none. */
+        if (!path || !file_read_optional(NULL, arena, path, &text, err)) {
+            *token = NULL; /* Public models need none. */
+            return err->code != ERROR_OUT_OF_MEMORY;
+        }
     }
     text.size = text.data ? strcspn(text.data, " \r\n") : 0;
     *token = text.size ? arena_copy(arena, text, err) : NULL;

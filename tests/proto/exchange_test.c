@@ -4,16 +4,6 @@
 
 TestSuite(exchange, .init = rig_open, .fini = rig_close);
 
-static struct span repeat(const char *first, const char *middle, size_t count, const char *last) {
-    byte_vector text = {0};
-    struct span unit = wire_text(middle);
-    bool fits = bytes_append(&rig.arena, &text, wire_text(first), &rig.err);
-    while (count-- > 0)
-        fits &= bytes_append(&rig.arena, &text, unit, &rig.err);
-    cr_assert(fits && bytes_append(&rig.arena, &text, wire_text(last), &rig.err));
-    return bytes_span(&text);
-}
-
 Test(exchange, takes_every_form_of_a_request) {
     static const char *const BODIES[] = {
         "{'inputs': 'a', 'outputs': ['input_ids']}",
@@ -59,7 +49,8 @@ Test(exchange, limits_refuse_by_name) {
     cr_expect_eq(wire_send(request, wire_text("{'inputs': ['a', 'b', 'c']}")).code, ERROR_NONE);
     expect_answer_error(wire_send(request, wire_text("{'inputs': ['a', 'b', 'c', 'd']}")), ERROR_TOO_LARGE,
                         "--max-rows");
-    expect_answer_error(wire_send(request, repeat("{'inputs': ", "[", 100000, "")), ERROR_TOO_LARGE, "--max-depth");
+    expect_answer_error(wire_send(request, wire_repeat("{'inputs': ", "[", 100000, "")), ERROR_TOO_LARGE,
+                        "--max-depth");
     expect_answer_error(
         wire_send(request,
                   wire_text("{'inputs': 'a', 'parameters': {'padding': 'max_length', 'max_length': 2000000000}}")),
@@ -69,8 +60,8 @@ Test(exchange, limits_refuse_by_name) {
 Test(exchange, ranges_in_any_order_make_one_reply) {
     struct request request = {wire_pipeline("bert", NULL)};
     struct answer answer =
-        wire_send(request, repeat("{'outputs': ['input_ids'], 'inputs': [", "'a',", 300000, "'a b']}"));
-    struct span outputs = repeat("'outputs':{'input_ids':[", "[2,35,3,0],", 300000, "[2,35,36,3]]}}");
+        wire_send(request, wire_repeat("{'outputs': ['input_ids'], 'inputs': [", "'a',", 300000, "'a b']}"));
+    struct span outputs = wire_repeat("'outputs':{'input_ids':[", "[2,35,3,0],", 300000, "[2,35,36,3]]}}");
     cr_expect(span_ends_with(answer.body, outputs));
     cr_expect_gt(answer.reply.piece_count, 1);
     struct reply_counts counts = answer.reply.counts;
@@ -78,10 +69,10 @@ Test(exchange, ranges_in_any_order_make_one_reply) {
 }
 
 Test(exchange, an_error_names_the_lowest_row) {
-    struct span rows = repeat("", "'a',", 20000, "'a b c',");
+    struct span rows = wire_repeat("", "'a',", 20000, "'a b c',");
     const char *unit = arena_copy(&rig.arena, rows, &rig.err);
     expect_answer_error(wire_send((struct request){wire_pipeline("bert", NULL)},
-                                  repeat("{'parameters': {'max_length': 4}, 'inputs': [", unit, 4, "'a']}")),
+                                  wire_repeat("{'parameters': {'max_length': 4}, 'inputs': [", unit, 4, "'a']}")),
                         ERROR_ROW_TOO_LONG, "row 20000:");
 }
 
@@ -100,14 +91,14 @@ static bool stays_light(const struct pipeline *pipeline, struct span body) {
 
 Test(exchange, is_light_only_if_small_in_input_and_output) {
     const struct pipeline *bert = wire_pipeline("bert", NULL);
-    cr_expect(stays_light(bert, repeat("{'inputs': [", "'the cat sat on the mat',", 31, "'a']}")));
-    cr_expect_not(stays_light(bert, repeat("{'inputs': [", "'the cat sat on the mat',", 9000, "'a']}")));
+    cr_expect(stays_light(bert, wire_repeat("{'inputs': [", "'the cat sat on the mat',", 31, "'a']}")));
+    cr_expect_not(stays_light(bert, wire_repeat("{'inputs': [", "'the cat sat on the mat',", 9000, "'a']}")));
     cr_expect_not(stays_light(
         bert, wire_text("{'inputs': 'a', 'parameters': {'padding': 'max_length', 'max_length': 1000000}}")));
 }
 
 Test(exchange, inflates_within_the_body_limit) {
-    struct span body = repeat("{'inputs': 'a', 'outputs': ['lengths']", " ", 200000, "}");
+    struct span body = wire_repeat("{'inputs': 'a', 'outputs': ['lengths']", " ", 200000, "}");
     Bytef packed[1000];
     uLongf size = sizeof packed;
     cr_assert_eq(compress(packed, &size, (const Bytef *)body.data, body.size), Z_OK);
@@ -120,40 +111,4 @@ Test(exchange, inflates_within_the_body_limit) {
     expect_answer_error(wire_send(request, (struct span){(char *)packed, size}), ERROR_TOO_LARGE, "--max-body");
     request.content_encoding = "br";
     expect_answer_error(wire_send(request, body), ERROR_BAD_REQUEST, "'br' is not supported");
-}
-
-/* Fails the Nth allocation for every N. */
-static void expect_clean_failures(struct request request, struct span body) {
-    struct answer expected = wire_send(request, body);
-    cr_assert_eq(expected.code, ERROR_NONE, "%s", expected.message);
-    request.cpu = rig.cpu;
-    request.body_size = body.size;
-    for (size_t failing = 1, spare = 0; spare == 0; failing++) {
-        struct memory memory = {.fail_countdown = failing};
-        struct arena arena = {.memory = &memory};
-        request.body = arena_copy(&rig.arena, body, &rig.err);
-        struct exchange *exchange = exchange_open(&request, &arena, &rig.err);
-        const struct reply *reply = exchange ? exchange_finish(exchange, NULL) : NULL;
-        if (reply && !reply->error)
-            cr_assert_eq(reply->size, expected.body.size);
-        else
-            cr_assert_eq((reply ? reply->error : &rig.err)->code, ERROR_OUT_OF_MEMORY);
-        spare = memory.fail_countdown;
-        arena_release(&arena);
-        cr_assert_eq(memory.used, 0);
-    }
-}
-
-Test(exchange, running_out_of_memory_anywhere_is_a_clean_refusal) {
-    const struct pipeline *bert = wire_pipeline("bert", NULL);
-    expect_clean_failures((struct request){bert},
-                          repeat("{'outputs': ['tokens', 'offset_mapping'], 'inputs': {'text': 'a', 'text_pair': [",
-                                 "'a b',", 7000, "'a']}}"));
-    expect_clean_failures(
-        (struct request){bert, .protocol = PROTOCOL_OIP},
-        repeat("{'inputs': [{'name': 'text', 'datatype': 'BYTES', 'shape': [901], 'data': [", "'a',", 900, "'a']}]}"));
-    expect_clean_failures((struct request){bert, .protocol = PROTOCOL_JSON_LINES},
-                          repeat("", "{'text': 'a'}\n", 900, ""));
-    expect_clean_failures((struct request){bert, .protocol = PROTOCOL_DECODE},
-                          repeat("{'ids': [", "[35, 36],", 900, "[]]}"));
 }

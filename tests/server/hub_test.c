@@ -82,6 +82,12 @@ static const struct {
 } FAULTS[] = {
     {"/api/", 429, "answered 429"},
     {"GET /org/tiny/resolve/" OLD_COMMIT "/tokenizer_config.json", 503, "answered 503"},
+    {"/api/", 503, "answered 503"},
+    {"/api/", CUT_WITH_LENGTH, "6 bytes"},
+    {"HEAD /org/tiny/resolve/" OLD_COMMIT "/vocab.txt", 429, "answered 429"},
+    {"GET /org/tiny/resolve/" OLD_COMMIT "/tokenizer_config.json", CUT_WITHOUT_LENGTH, "bytes of"},
+    {"/stored/", 429, "answered 429"},
+    {"/stored/", 503, "answered 503"},
     {"/stored/", CUT_WITH_LENGTH, "6 bytes"},
     {"/stored/", CUT_WITHOUT_LENGTH, "got 37 bytes of 43"},
 };
@@ -102,8 +108,52 @@ Test(hub, lasting_faults_fail_and_leave_the_cache_usable) {
         assert_fails(hello("org/tiny"), 1, FAULTS[i].message);
         cr_assert_eq(hub.faults, 95, "there should be five attempts");
         cr_assert_eq(count_files(formatted("cache-%zu/*/refs/main", i)), 0);
+        cr_assert_eq(count_files(formatted("cache-%zu/*/blobs/*.incomplete", i)), 0);
         hub.faults = 0;
         assert_prints(hello("org/tiny"), OLD_IDS);
+    }
+}
+
+Test(hub, a_listing_that_is_cut_unannounced_is_not_taken_for_whole) {
+    break_next(1, "/api/", CUT_WITHOUT_LENGTH);
+    assert_fails(hello("org/tiny"), 1, "the hub's answer to /api/models/org/tiny/revision/main");
+    cr_assert_eq(count_files("cache"), 0);
+    assert_prints(hello("org/tiny"), OLD_IDS);
+}
+
+Test(hub, a_failed_download_leaves_other_commits_usable) {
+    assert_prints(hello("org/tiny"), OLD_IDS);
+    break_next(100, "/stored/", CUT_WITH_LENGTH);
+    assert_fails(hello("org/tiny@" NEW_COMMIT), 1, "6 bytes");
+    setenv("HF_HUB_OFFLINE", "1", true);
+    assert_prints(hello("org/tiny"), OLD_IDS);
+    assert_fails(hello("org/tiny@" NEW_COMMIT), 1, "HF_HUB_OFFLINE is set");
+}
+
+Test(hub, a_damaged_file_in_the_cache_is_named_and_fetched_again_once_removed) {
+    assert_prints(hello("org/tiny"), OLD_IDS);
+    const char *blob = scratch_write(HUB_REPOSITORY "/blobs/c0ffee", "{\"tokenizer_cl");
+    assert_fails(hello("org/tiny"), 1, OLD_COMMIT "/tokenizer_config.json");
+    cr_assert_eq(unlink(blob), 0);
+    assert_prints(hello("org/tiny"), OLD_IDS);
+}
+
+Test(hub, any_failed_allocation_leaves_the_cache_usable) {
+    scratch_write("cache/token", "secret\n");
+    for (size_t nth = 1, unspent = 0; !unspent; nth++) {
+        setenv("HF_HUB_CACHE", scratch_path(formatted("cache-%zu", nth)), true);
+        struct memory memory = {.fail_countdown = nth};
+        struct arena arena = {.memory = &memory};
+        struct hub_model model;
+        struct error err = {0};
+        bool fetched = hub_fetch("org/tiny", NULL, &arena, &model, &err);
+        unspent = atomic_exchange(&memory.fail_countdown, 0);
+        cr_assert(unspent ? fetched : !fetched && err.code == ERROR_OUT_OF_MEMORY, "%zu: %s", nth, err.message);
+        cr_assert(hub_fetch("org/tiny", NULL, &arena, &model, &err), "%s", err.message);
+        cr_assert_str_eq(scratch_read(formatted("cache-%zu/models--org--tiny/snapshots/" OLD_COMMIT "/vocab.txt", nth)),
+                         BERT_SPECIAL_TOKENS "hello\nworld\n");
+        arena_release(&arena);
+        cr_assert_eq(memory.used, 0);
     }
 }
 

@@ -60,6 +60,7 @@ Test(limits, what_can_never_fit_in_memory_is_too_large) {
     http_expect_error(http_receive(fd), 413, "too_large", "--memory-limit");
     close(fd);
     http_expect_error(post_batch(server, 60000), 413, "too_large", "memory");
+    server_await_metric(server, LARGE_MEMORY, 0); /* Its memory is freed after its reply has left. */
     expect_batch(post_batch(server, 5000), 5000);
     server_await_metric(server, LARGE_MEMORY, 0);
     server_stop(server);

@@ -24,6 +24,16 @@ struct span wire_text(const char *text) {
     return span_of(copy);
 }
 
+struct span wire_repeat(const char *first, const char *middle, size_t count, const char *last) {
+    byte_vector text = {0};
+    struct span unit = wire_text(middle);
+    bool fits = bytes_append(&rig.arena, &text, wire_text(first), &rig.err);
+    while (count-- > 0)
+        fits &= bytes_append(&rig.arena, &text, unit, &rig.err);
+    cr_assert(fits && bytes_append(&rig.arena, &text, wire_text(last), &rig.err));
+    return bytes_span(&text);
+}
+
 struct answer wire_send(struct request request, struct span body) {
     struct memory memory = {0};
     struct arena arena = {.memory = &memory};

@@ -19,6 +19,9 @@ struct answer {
 /* Turns ' into " and ` into '. */
 struct span wire_text(const char *text);
 
+/* The same, with `middle` `count` times between the two ends. */
+struct span wire_repeat(const char *first, const char *middle, size_t count, const char *last);
+
 /* Runs each phase's tasks last to first, as a pool might. */
 struct answer wire_send(struct request request, struct span body);
 struct answer wire_post(const struct pipeline *pipeline, enum protocol protocol, const char *body);

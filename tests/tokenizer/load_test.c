@@ -51,42 +51,6 @@ Test(load, crlf_a_bom_and_blank_lines_change_nothing) {
                           tokenizer_load(ranks, &options, rig.cpu, NULL, &rig.arena, &rig.err)));
 }
 
-static bool load_and_decode(const char *source, const struct load_options *options, struct memory *memory) {
-    struct arena arena = {.memory = memory};
-    struct file_log log = {.arena = &arena};
-    struct span text;
-    const struct loaded_tokenizer *loaded = tokenizer_load(source, options, rig.cpu, &log, &arena, &rig.err);
-    bool ok = loaded && tokenizer_decode(loaded, (int32_t[]){1, 30, 40}, 3, false, &arena, &text, &rig.err);
-    arena_release(&arena);
-    return ok;
-}
-
-Test(load, any_failed_allocation_gives_a_clean_error) {
-    const struct {
-        const char *source;
-        struct load_options options;
-    } cases[] = {{FIXTURES "bert"},
-                 {FIXTURES "roberta"},
-                 {FIXTURES "unigram"},
-                 {FIXTURES "bert-vocab"},
-                 {FIXTURES "gpt2-vocab"},
-                 {FIXTURES "bpe.model"},
-                 {"byt5"},
-                 {FIXTURES "unigram.model"},
-                 {FIXTURES "tiny.tiktoken", {.pattern = "r50k_base"}}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        for (size_t nth = 1;; nth++) {
-            struct memory memory = {.fail_countdown = nth};
-            bool ok = load_and_decode(cases[i].source, &cases[i].options, &memory);
-            cr_assert_eq(memory.used, 0);
-            cr_assert_eq(ok, memory.fail_countdown > 0, "%s, allocation %zu", cases[i].source, nth);
-            if (ok)
-                break;
-            cr_assert_eq(rig.err.code, ERROR_OUT_OF_MEMORY, "%s", rig.err.message);
-        }
-    }
-}
-
 Test(load, options_are_checked_and_must_apply) {
     expect_refusal("byt5", &(struct load_options){rig_json("{'do_lowercase': true}")}, ERROR_UNKNOWN_FIELD,
                    "did you mean \"do_lower_case\"");

@@ -103,9 +103,11 @@ static bool compile(struct regex *regex, struct span source, uint32_t options, s
     pcre2_general_context_free(general);
     if (!regex->code)
         return fail_as_pcre2(allocator, status, ERROR_UNSUPPORTED, "not supported", err);
-    /* Where executable memory is forbidden, the interpreter serves. */
+    /* Where executable memory is forbidden, the interpreter serves. A passing shortage must not leave us with it. */
     regex->has_machine_code = pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0;
-    return arena_defer(arena, free_code, regex->code, err);
+    if (allocator->refusal.code)
+        *err = allocator->refusal;
+    return arena_defer(arena, free_code, regex->code, err) && !allocator->refusal.code;
 }
 
 const struct regex *regex_compile(const regex_items *items, const struct alphabet *alphabet, struct arena *arena,
