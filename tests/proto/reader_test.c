@@ -3,83 +3,15 @@
 
 #include "lib/base/utf8.h"
 #include "tests/support/exchange.h"
+#include "tests/support/json_oracle.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 TestSuite(reader, .init = rig_open, .fini = rig_close);
 
-enum { DEPTH = 64 };
-
-static json_t *value_of(const struct reader *reader, enum token token) {
-    switch (token) {
-    case TOKEN_OBJECT:
-        return json_object();
-    case TOKEN_ARRAY:
-        return json_array();
-    case TOKEN_STRING:
-        return json_stringn(reader->text.data, reader->text.size);
-    case TOKEN_INTEGER:
-        return json_integer(reader->integer);
-    case TOKEN_REAL:
-        return json_real(reader_real(reader));
-    default:
-        return token == TOKEN_NULL ? json_null() : json_boolean(token == TOKEN_TRUE);
-    }
-}
-
-static void take_shortcuts(struct reader *reader, json_t *array) {
-    struct span strings[40];
-    int64_t integers[3];
-    for (size_t i = 0, count = reader_more_strings(reader, strings, COUNT_OF(strings)); i < count; i++)
-        json_array_append_new(array, json_stringn(strings[i].data, strings[i].size));
-    for (size_t i = 0, count = reader_more_integers(reader, integers, COUNT_OF(integers)); i < count; i++)
-        json_array_append_new(array, json_integer(integers[i]));
-}
-
-/* NULL if the reader refuses the text. What follows the text looks like more of it, and must not count. */
-static json_t *read_tree(struct span text, const struct cpu *cpu) {
-    char *copy = arena_printf(&rig.arena, &rig.err, "%*s0\",1,\"\\u0041\"]}", (int)text.size, "");
-    memcpy(copy, text.data, text.size);
-    struct reader reader;
-    if (!reader_open(&reader, copy, text.size, DEPTH, cpu, &rig.err))
-        return NULL;
-    json_t *open[DEPTH + 1] = {json_array()};
-    struct span key = {0};
-    for (enum token token; (token = reader_next(&reader)) != TOKEN_END;) {
-        if (token == TOKEN_ERROR)
-            return NULL;
-        if (token == TOKEN_KEY)
-            key = reader.text;
-        if (token == TOKEN_KEY || token == TOKEN_CLOSE)
-            continue;
-        bool opens = token == TOKEN_ARRAY || token == TOKEN_OBJECT;
-        json_t *value = value_of(&reader, token), *parent = open[reader.depth - opens];
-        if (json_is_object(parent))
-            json_object_setn_new(parent, key.data, key.size, value);
-        else
-            json_array_append_new(parent, value);
-        if (opens)
-            open[reader.depth] = value;
-        else if (reader.depth > 0 && json_is_array(parent))
-            take_shortcuts(&reader, parent);
-    }
-    return json_array_get(open[0], 0);
-}
-
 static void compare_with_oracle(struct span text) {
-    struct json_scope scope;
-    json_begin(&scope, &rig.arena);
-    json_error_t problem;
-    json_t *expected = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
-    bool beyond_jansson = !expected && (json_error_code(&problem) == json_error_numeric_overflow ||
-                                        json_error_code(&problem) == json_error_null_byte_in_key);
-    for (size_t i = 0; cpu_at(i) && !beyond_jansson; i++) {
-        json_t *actual = read_tree(text, cpu_at(i));
-        cr_assert(expected ? json_equal(actual, expected) : !actual, "%s on %.*s", cpu_at(i)->name, (int)text.size,
-                  text.data);
-    }
-    cr_assert(json_end(&scope, &rig.err));
+    cr_assert(reader_agrees_with_jansson(text, &rig.arena, &rig.err), "%.*s", (int)text.size, text.data);
 }
 
 static json_t *random_string(uint64_t *seed) {
@@ -185,14 +117,12 @@ Test(reader, agrees_with_jansson_at_the_edges_of_the_grammar) {
 }
 
 static void expect_malformed(const char *text, const char *message) {
-    struct json_scope scope;
-    json_begin(&scope, &rig.arena);
-    cr_expect_null(read_tree(wire_text(text), rig.cpu));
+    compare_with_oracle(wire_text(text));
     cr_expect(strstr(rig.err.message, message), "%s", rig.err.message);
-    cr_assert(json_end(&scope, &rig.err));
 }
 
 Test(reader, names_the_place_and_the_cause) {
+    expect_malformed("\xFF\xFE[", "the text is UTF-16");
     expect_malformed("['ab\\n\\ud800']", "byte 6: a lone surrogate");
     expect_malformed("['ab\xFF']", "byte 4: invalid UTF-8");
     expect_malformed("['a\nb']", "byte 3: a control character");
