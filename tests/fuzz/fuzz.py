@@ -99,7 +99,7 @@ def main():
     parser.add_argument("command", help="the binary, after its emulator if it needs one")
     parser.add_argument("--targets", nargs="*", choices=PARSERS)
     parser.add_argument("--seconds", type=int, default=300)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
 
     def act(target):

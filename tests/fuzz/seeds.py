@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import random
 import re
 import struct
 import zlib
@@ -304,3 +305,9 @@ def vectors():
     yield (TEXT * 3).encode()
     yield (FIXTURES / "corpus.txt").read_bytes()
     yield bytes(range(256))
+    chance = random.Random(1)
+    for _ in range(100):  # All that NEON gets, since libFuzzer does not run under qemu.
+        yield chance.randbytes(chance.randrange(200))
+        edges = bytearray("".join(chance.choices("a\x80\u07ff\u0800\ud7ff\ue000\U00010000\U0010ffff", k=50)).encode())
+        edges[chance.randrange(len(edges))] = chance.randrange(256)
+        yield bytes(edges)
