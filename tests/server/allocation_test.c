@@ -176,11 +176,13 @@ Test(allocation, every_protocol) {
     fail_each_in_request((struct request){bert, .content_encoding = "deflate"}, (struct span){(char *)packed, size});
 }
 
-Test(allocation, requests_of_several_ranges) {
+/* Four rows of 100 kB make more than one range, and 900 rows make every list grow. */
+Test(allocation, large_requests) {
     const struct pipeline *bert = wire_pipeline("bert", NULL);
+    const char *row = wire_repeat("'", "a", 100000, "',").data;
     fail_each_in_request((struct request){bert},
                          wire_repeat("{'outputs': ['tokens', 'offset_mapping'], 'inputs': {'text': 'a', 'text_pair': [",
-                                     "'a b',", 7000, "'a']}}"));
+                                     row, 4, "'a']}}"));
     fail_each_in_request((struct request){bert, .protocol = PROTOCOL_OIP},
                          wire_repeat("{'inputs': [{'name': 'text', 'datatype': 'BYTES', 'shape': [901], 'data': [",
                                      "'a',", 900, "'a']}]}"));

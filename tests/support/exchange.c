@@ -31,7 +31,7 @@ struct span wire_repeat(const char *first, const char *middle, size_t count, con
     while (count-- > 0)
         fits &= bytes_append(&rig.arena, &text, unit, &rig.err);
     cr_assert(fits && bytes_append(&rig.arena, &text, wire_text(last), &rig.err));
-    return bytes_span(&text);
+    return span_of(keep(bytes_span(&text)));
 }
 
 struct answer wire_send(struct request request, struct span body) {
