@@ -144,9 +144,10 @@ static void review_lane(struct call *call) {
 static void finish(struct call *call) {
     call->reply = call->job.abandoned ? NULL : exchange_reply(call->job.exchange);
     const struct error *problem = call->reply ? call->reply->error : NULL;
-    if (problem && problem->code == ERROR_OUT_OF_MEMORY) {
-        /* Others are short of memory too, so this one's goes back before its client has been told. */
+    if (problem && problem->code == ERROR_OUT_OF_MEMORY)
         budget_note_shortage(&call->service->budget);
+    if (problem && (problem->code == ERROR_OUT_OF_MEMORY || problem->code == ERROR_TOO_LARGE)) {
+        /* Its memory goes back before its client is told, or the next try could find it still taken. */
         call->refusal = *problem;
         call->reply = NULL;
         arena_release(&call->arena);
