@@ -1,7 +1,6 @@
 /* One text's way through the stages: added tokens cut it into segments, each of which is normalized; normalized added
  * tokens cut that into stretches, each of which is split into words. */
-#include "lib/tokenizer/engine.h"
-#include "lib/tokenizer/word_cache.h"
+#include "lib/tokenizer/misses.h"
 
 /* More than English takes, so that the first prefix tried nearly always has enough tokens. */
 enum { BYTES_PER_TOKEN_GUESS = 6 };
@@ -9,7 +8,8 @@ enum { BYTES_PER_TOKEN_GUESS = 6 };
 struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct encode_options *options,
                              struct word_caches *caches, struct arena *arena, struct error *err) {
     struct encoder *encoder = arena_alloc(arena, 1, sizeof *encoder, err);
-    if (!encoder)
+    struct misses *misses = encoder ? misses_open(arena, err) : NULL;
+    if (!misses)
         return NULL;
     bool bars = options->split_special_tokens && tokenizer->has_special_pieces;
     struct workspace workspace = {arena, tokenizer->cpu, .tracks_origins = options->spans || tokenizer->needs_origins};
@@ -25,6 +25,7 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
                      : NULL,
         .normalizing = workspace,
         .splitting = workspace,
+        .misses = misses,
         .work = {&encoder->splitting},
     };
     if (tokenizer->may_fail)
@@ -172,10 +173,25 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
         encoder->odd_tokens.count = 0;
         if (!encode_around(encoder, &tokenizer->raw_tokens, &(struct text){prefix.data, prefix.size}, encode_segment))
             return false;
+        if ((prefix.size < text.size || !wants_more(encoder)) && !misses_resolve(encoder))
+            return false;
         if (prefix.size == text.size || !wants_more(encoder)) {
             tokens_settle(encoder);
             return !encoder->options.spans || finish_spans(encoder, prefix);
         }
         wanted = 2 * prefix.size;
     }
+}
+
+bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
+                     struct error *err) {
+    encoder->row = !encoder->detailed && encoder->tokenizer->words_can_wait ? start : NULL;
+    return encoder_run(encoder, text, tokens, err);
+}
+
+bool encoder_catch_up(struct encoder *encoder, size_t *start) {
+    encoder->row = start;
+    bool resolved = misses_resolve(encoder);
+    encoder->row = NULL;
+    return resolved;
 }

@@ -38,7 +38,8 @@ struct tokenizer {
     bool has_short_words;    /* Text is cut into words, which are worth caching. */
     bool stops_at_seams;     /* A text cut at a seam gives the first tokens of the whole text. */
     bool fuses_unknown_words;
-    bool may_fail; /* Some text has no tokens, and is an error even where truncation would drop it. */
+    bool words_can_wait; /* No word fails, which would have to name its row, and none depends on its neighbours. */
+    bool may_fail;       /* Some text has no tokens, and is an error even where truncation would drop it. */
 };
 
 /* A token whose blanks come from the text, since it is shown as the text that it covers. */
@@ -58,12 +59,14 @@ struct encoder {
     struct presplit *presplit;               /* Made on first use. */
     struct workspace normalizing, splitting; /* Two, because one normalized text can be split in several stretches. */
     struct words words[3];
+    struct misses *misses;
     struct model_work work;
     VECTOR(struct odd_token) odd_tokens;
 
     /* The text in hand. While it is encoded, only the count of `tokens->ids` is kept up. */
     struct tokens *tokens;
     size_t first_token, token_limit;
+    size_t *row; /* Its entry among the rows' starts, if misses may wait for later rows. */
     int32_t word;
     bool after_control;
     bool continues; /* The text is a word that follows other tokens of its sequence. */
@@ -83,7 +86,8 @@ void tokens_settle(const struct encoder *encoder);
 /* Makes room for `extra` more tokens. */
 MUST_USE bool tokens_reserve(struct encoder *encoder, size_t extra);
 
-/* Appends the tokens of each word, with spans in `text`. After each word `encoder->word` grows by `word_step`. */
+/* Appends the tokens of each word, with spans in `text`, but for misses that may wait. After each word `encoder->word`
+ * grows by `word_step`. */
 MUST_USE bool encode_words(struct encoder *encoder, const struct text *text, const struct words *words,
                            int32_t word_step);
 

@@ -65,7 +65,15 @@ MUST_USE struct encoder *encoder_open(const struct tokenizer *tokenizer, const s
 /* Appends the tokens of `text`, which is valid UTF-8 in an arena, with no template. Spans and words count from 0. */
 MUST_USE bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err);
 
-/* The same for a text that the caller has split. Each word is encoded alone: spans count from its start, and its tokens
- * get its index as their word. */
+/* The same, but faster, for one of several rows. `start` is the row's entry in an array of where each row's tokens
+ * start. Unless the row has enough tokens, some may be put in only by a later call, which then corrects the array. */
+MUST_USE bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
+                              struct error *err);
+
+/* Completes the rows before `start`, which must be done before their tokens are used. A failure is in their `err`. */
+MUST_USE bool encoder_catch_up(struct encoder *encoder, size_t *start);
+
+/* Like `encoder_run`, for a text that the caller has split. Each word is encoded alone: spans count from its start, and
+ * its tokens get its index as their word. */
 MUST_USE bool encoder_run_words(struct encoder *encoder, const struct span *words, size_t count, struct tokens *tokens,
                                 struct error *err);

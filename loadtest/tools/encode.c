@@ -27,23 +27,26 @@ struct job {
     FILE *ids;
 };
 
-static bool write_ids(FILE *file, const struct tokens *tokens, size_t first, struct error *err) {
-    uint32_t size = (uint32_t)((tokens->ids.count - first) * sizeof(int32_t));
-    if (!fwrite(&size, sizeof size, 1, file) || (size && !fwrite(tokens->ids.data + first, size, 1, file)))
+static bool write_ids(FILE *file, const struct tokens *tokens, const size_t *start, struct error *err) {
+    uint32_t size = (uint32_t)((start[1] - start[0]) * sizeof(int32_t));
+    if (!fwrite(&size, sizeof size, 1, file) || (size && !fwrite(tokens->ids.data + *start, size, 1, file)))
         return fail(err, ERROR_SYSTEM, "writing ids: %s", strerror(errno));
     return true;
 }
 
-static bool encode_call(struct job *job, size_t start, size_t end, struct error *err) {
+static bool encode_call(struct job *job, size_t first, size_t end, struct error *err) {
     struct arena arena = {.memory = job->memory};
     struct tokens tokens = {0};
+    size_t starts[ROWS_PER_CALL + 1] = {0}, rows = end - first;
     struct encoder *encoder = encoder_open(job->tokenizer, &job->options, &job->caches, &arena, err);
     bool ok = encoder != NULL;
-    for (size_t row = start; ok && row < end; row++) {
-        size_t first = tokens.ids.count;
-        ok = encoder_run(encoder, job->rows.data[row], &tokens, err) &&
-             (!job->ids || write_ids(job->ids, &tokens, first, err));
+    for (size_t row = 0; ok && row < rows; row++) {
+        ok = encoder_run_row(encoder, job->rows.data[first + row], &tokens, &starts[row], err);
+        starts[row + 1] = tokens.ids.count;
     }
+    ok = ok && encoder_catch_up(encoder, &starts[rows]);
+    for (size_t row = 0; ok && job->ids && row < rows; row++)
+        ok = write_ids(job->ids, &tokens, &starts[row], err);
     arena_release(&arena);
     return ok;
 }

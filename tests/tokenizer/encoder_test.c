@@ -72,6 +72,38 @@ Test(encoder, caches_and_early_stops_change_nothing) {
     word_caches_release(&caches);
 }
 
+Test(encoder, rows_whose_misses_wait_come_out_as_they_do_alone) {
+    enum { ROWS = 150, MARKER = -7 };
+    unsigned short state[3] = {3, 1, 4};
+    for (size_t round = 0; round < 6 * COUNT_OF(SOURCES); round++) {
+        const struct loaded_tokenizer *loaded = rig_load(SOURCES[round / 6], NULL);
+        struct word_caches caches = {.budget = &rig.memory};
+        struct encode_options options = {.enough = round % 3 * 9};
+        struct encoder *encoder =
+            encoder_open(loaded->tokenizer, &options, round % 2 ? &caches : NULL, &rig.arena, &rig.err);
+        struct span texts[ROWS];
+        size_t starts[ROWS + 1] = {0};
+        struct tokens all = {0};
+        for (size_t row = 0; row < ROWS; row++) {
+            texts[row] = random_text(state, row % 50 ? row % 12 : 600);
+            texts[row].size *= row % 7 != 3;
+            cr_assert(encoder_run_row(encoder, texts[row], &all, &starts[row], &rig.err) &&
+                      vector_push(&rig.arena, &all.ids, &rig.err, MARKER));
+            starts[row + 1] = all.ids.count;
+        }
+        cr_assert(encoder_catch_up(encoder, &starts[ROWS]));
+        cr_assert_eq(starts[ROWS], all.ids.count);
+        for (size_t row = 0; row < ROWS; row++) {
+            struct tokens expected = encode(loaded, (struct encode_options){0}, NULL, texts[row]);
+            struct tokens got = {.ids = {all.ids.data + starts[row], starts[row + 1] - starts[row] - 1}};
+            cr_assert(got.ids.data[got.ids.count] == MARKER && got.ids.count <= expected.ids.count);
+            size_t needed = size_min(options.enough ? options.enough : SIZE_MAX, expected.ids.count);
+            expect_same_start(got, expected, size_max(needed, got.ids.count), texts[row]);
+        }
+        word_caches_release(&caches);
+    }
+}
+
 Test(encoder, the_cache_of_split_words_changes_nothing) {
     unsigned short state[3] = {5, 5, 5};
     struct word_caches caches = {.budget = &rig.memory};

@@ -35,8 +35,9 @@ static bool encode_rows(const struct op_call *call, struct column *ids, struct e
     if (!offsets || !vector_reserve(call->arena, &tokens.ids, 0, err))
         return false;
     for (size_t row = 0; row < call->rows; row++) {
+        struct span text = tok->text.data ? tok->text : call->inputs[0]->strings[row];
         if (!push_marker(call, &tokens, tok->begin_id, err) ||
-            !encoder_run(encoder, tok->text.data ? tok->text : call->inputs[0]->strings[row], &tokens, err) ||
+            !encoder_run_row(encoder, text, &tokens, &offsets[row], err) ||
             !push_marker(call, &tokens, tok->end_id, err)) {
             if (err->code == ERROR_INVALID_INPUT)
                 op_blame_row(call, row);
@@ -44,6 +45,8 @@ static bool encode_rows(const struct op_call *call, struct column *ids, struct e
         }
         offsets[row + 1] = tokens.ids.count;
     }
+    if (!encoder_catch_up(encoder, &offsets[call->rows]))
+        return false;
     ids->int32s = tokens.ids.data;
     return true;
 }

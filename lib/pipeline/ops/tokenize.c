@@ -19,18 +19,20 @@ struct tokenize_work {
     struct encoder *encoder;
     struct encoder *counter; /* Made on first use. It reads whole texts, for their ids alone. */
     struct tokens counted;
-    size_t keep; /* Tokens of a row that are worth keeping: one more than fit. */
+    size_t keep;   /* Tokens of a row that are worth keeping: one more than fit. */
+    bool puts_off; /* A row is complete only once the encoder has caught up. */
 };
 
 static bool is_missing(const struct column *column, size_t row) {
     return column->missing && column->missing[row];
 }
 
+/* `start` is NULL if the row must be complete at once. */
 static bool encode_row(struct encoder *encoder, const struct column *input, size_t row, struct tokens *tokens,
-                       struct error *err) {
+                       size_t *start, struct error *err) {
     const struct span *strings = input->strings + column_start(input, row);
     return input->offsets ? encoder_run_words(encoder, strings, column_row_size(input, row), tokens, err)
-                          : encoder_run(encoder, *strings, tokens, err);
+                          : encoder_run_row(encoder, *strings, tokens, start, err);
 }
 
 /* True of a single value that stands for every row. Only addresses are compared. */
@@ -63,23 +65,25 @@ static bool move_tokens(struct arena *arena, struct tokens *tokens, struct slice
 
 static bool add_row(struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
     const struct op_call *call = work->call;
-    size_t start = text->offsets[row], enough = work->options.enough;
+    size_t *start = &text->offsets[row], enough = work->options.enough;
     if (is_missing(text->input, row)) {
         text->lengths[row] = 0;
     } else if (repeats_previous_row(text->input, row)) {
-        struct slice previous = {text->offsets[row - 1], start - text->offsets[row - 1]};
+        if (!encoder_catch_up(work->encoder, start))
+            return false;
+        struct slice previous = {start[-1], *start - start[-1]};
         text->lengths[row] = text->lengths[row - 1];
-        if (!op_check_size(call, start + previous.size, err) ||
-            !move_tokens(call->arena, &text->tokens, previous, start, err))
+        if (!op_check_size(call, *start + previous.size, err) ||
+            !move_tokens(call->arena, &text->tokens, previous, *start, err))
             return false;
     } else {
-        if (!encode_row(work->encoder, text->input, row, &text->tokens, err))
+        if (!encode_row(work->encoder, text->input, row, &text->tokens, work->puts_off ? start : NULL, err))
             return false;
-        size_t length = text->lengths[row] = text->tokens.ids.count - start;
+        size_t length = text->lengths[row] = text->tokens.ids.count - *start;
         text->counted = !enough || length < enough;
         if (length > work->keep) {
             struct slice kept = slice_keep(length, work->keep, call->run->parameters->truncation_side);
-            if (!move_tokens(call->arena, &text->tokens, (struct slice){start + kept.start, kept.size}, start, err))
+            if (!move_tokens(call->arena, &text->tokens, (struct slice){*start + kept.start, kept.size}, *start, err))
                 return false;
         }
     }
@@ -94,7 +98,7 @@ static bool count_exactly(struct tokenize_work *work, struct text_work *text, si
     if (!work->counter)
         work->counter = encoder_open(work->model->tokenizer, &options, work->call->run->caches, work->call->arena, err);
     work->counted.ids.count = 0;
-    if (!work->counter || !encode_row(work->counter, text->input, row, &work->counted, err))
+    if (!work->counter || !encode_row(work->counter, text->input, row, &work->counted, NULL, err))
         return false;
     text->lengths[row] = work->counted.ids.count;
     text->counted = true;
@@ -165,12 +169,17 @@ static bool tokenize(const struct op_call *call, bool pairs, struct error *err) 
         return false;
     if (!start_text(call, 0, &texts[0], err) || !open_encoder(&work, err))
         return false;
+    work.puts_off = !pairs && (work.keep == SIZE_MAX || work.options.enough);
     for (size_t row = 0; row < call->rows; row++) {
         if (!(pairs ? add_pair(&work, texts, row, err) : add_row(&work, &texts[0], row, err))) {
             op_blame_row(call, row);
             return false;
         }
     }
+    if (!encoder_catch_up(work.encoder, &texts[0].offsets[call->rows]))
+        return false;
+    for (size_t row = 0; work.puts_off && row < call->rows; row++)
+        texts[0].lengths[row] = size_max(texts[0].lengths[row], texts[0].offsets[row + 1] - texts[0].offsets[row]);
     finish_text(&texts[0]);
     if (pairs)
         finish_text(&texts[1]);

@@ -94,7 +94,7 @@ static void spell_with_head_starts(const struct bpe *self, struct model_work *wo
             continue;
         }
         symbol += head.start; /* Its first byte may stay a symbol of its own. */
-        symbol[-1] = (struct word_token){head.id, at + head.start, at + head.end};
+        symbol[-1] = (struct word_token){(int32_t)head.id, at + head.start, at + head.end};
         at += head.end;
     }
     work->tokens.count = (size_t)(symbol - work->tokens.data);
@@ -188,9 +188,7 @@ static void finish_word(const struct bpe *self, struct model_work *work, struct 
 bool bpe_encode(const struct model *model, struct model_work *work, struct word_job *jobs, size_t count) {
     const struct bpe *self = (const struct bpe *)model;
     struct merge_queue queue;
-    queue.table = &self->merges;
-    queue.work = work;
-    queue.part_count = queue.link_count = 0;
+    merge_start(&queue, &self->merges, work);
     for (struct word_job *job = jobs; job < jobs + count; job++) {
         job->first = (uint32_t)work->tokens.count;
         if (!start_word(self, &queue, job->word))

@@ -98,10 +98,10 @@ static bool find_live_merges(struct study *study) {
         if (study->work.tokens.count != 2)
             continue;
         struct merge merge = {study->work.tokens.data[0].id, study->work.tokens.data[1].id, id};
-        uint32_t found = merge_find(&bpe->merges, merge.left, merge.right);
-        if (found == NO_MERGE || bpe->merges.results[found] != id)
+        struct merge_probe probe = merge_probe(&bpe->merges, merge.left, merge.right);
+        if (merge_rank(probe) == NO_MERGE || probe.slot->result != id)
             continue;
-        study->ranks[id] = merge.rank = merge_rank(&bpe->merges, found);
+        study->ranks[id] = merge.rank = merge_rank(probe);
         if (!vector_push(study->temporary, &study->live, study->err, merge))
             return false;
     }

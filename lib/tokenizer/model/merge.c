@@ -1,107 +1,134 @@
-/* A few symbols are scanned for their best pair; more go through a heap, in O(n log n). Each merge waits for a lookup
- * that misses the CPU's nearer caches, so short parts take turns, and their waits overlap. */
+/* A few symbols are scanned for their best pair; more go through a heap, in O(n log n). Each merge needs two lookups
+ * that miss the CPU's nearer caches, so short parts go in rounds: all pick a pair, all merge it and ask for its new
+ * neighbours' slots, and only then are those read. */
 #include "lib/tokenizer/model/merge.h"
 
-enum { POSITION_BITS = 6, SCAN_LIMIT = (1 << POSITION_BITS) - 2, SCAN_STRIDE = 8 };
+enum { POSITION_BITS = 6, POSITIONS = 1 << POSITION_BITS, SCAN_LIMIT = POSITIONS - 2 };
 
-static const uint32_t NO_KEY = (uint32_t)NO_MERGE << POSITION_BITS;
+/* Keys are kept as the floats with the same bits, because every CPU has a vector minimum of floats. The top bit makes
+ * them ordinary numbers. */
+static const uint32_t KEY_BASE = 1U << 30;
+static const uint32_t NO_KEY = KEY_BASE | (uint32_t)NO_MERGE << POSITION_BITS;
 
-struct rules {
-    struct merge_table table;
-    const bool *barred;
-    bool unusual; /* Ids are barred, or merges tie. */
+union key {
+    uint32_t bits;
+    float number;
 };
 
-static struct rules rules_of(const struct merge_queue *queue) {
-    return (struct rules){*queue->table, queue->work->barred, queue->work->barred || queue->table->ranks};
+static float key_of(uint32_t rank, uint32_t at) {
+    return (union key){KEY_BASE | rank << POSITION_BITS | at}.number;
 }
 
-static NOINLINE uint32_t unusual_rank(const struct rules *rules, uint32_t merge) {
-    bool barred = rules->barred && merge != NO_MERGE && rules->barred[rules->table.results[merge]];
-    return barred ? NO_MERGE : merge_rank(&rules->table, merge);
+static ALWAYS_INLINE struct merge_question ask(const struct merge_table *table, uint32_t base, uint32_t at,
+                                               int32_t left, int32_t right) {
+    struct merge_probe probe = merge_probe(table, left, right);
+    __builtin_prefetch(probe.slot);
+    return (struct merge_question){probe, base, at};
 }
 
-static ALWAYS_INLINE uint32_t rank_pair(const struct rules *rules, struct merge_link *left, int32_t left_id,
-                                        int32_t right_id) {
-    uint32_t merge = left->merge = merge_find(&rules->table, left_id, right_id);
-    return unlikely(rules->unusual) ? unusual_rank(rules, merge) : merge;
+/* The pair's rank. Its result goes to its left link. */
+static ALWAYS_INLINE uint32_t answer(struct merge_question question, struct merge_link *links, const bool *barred) {
+    int32_t merged = links[question.base + question.at].merged = question.probe.slot->result;
+    return unlikely(barred) && barred[merged] ? NO_MERGE : merge_rank(question.probe);
 }
 
-static ALWAYS_INLINE void make_links(const struct rules *rules, struct merge_part part, bool with_positions) {
-    struct merge_link *links = part.links;
-    uint32_t count = (uint32_t)part.count;
-    int32_t id = part.symbols[0].id;
-    links[0] = (struct merge_link){MERGE_NO_SYMBOL};
-    for (uint32_t at = 1; at < count; at++) {
-        int32_t next_id = part.symbols[at].id;
-        part.symbols[at].id = NO_ID;
-        links[at] = (struct merge_link){id, 0, at - 1, at + 1};
-        uint32_t rank = rank_pair(rules, &links[at], id, next_id);
-        part.keys[at] = with_positions ? rank << POSITION_BITS | at : rank;
-        id = next_id;
-    }
-    links[count] = (struct merge_link){id, 0, count - 1, count + 1};
-    links[count + 1] = (struct merge_link){MERGE_NO_SYMBOL};
+static ALWAYS_INLINE void start_links(struct merge_link *links, struct merge_part part) {
+    links += part.base;
+    links[0] = links[part.count + 1] = (struct merge_link){MERGE_NO_SYMBOL};
+    links[part.count] = (struct merge_link){part.symbols[part.count - 1].id, 0, part.count - 1, part.count + 1};
 }
 
-/* What a merge changes: one link is gone, and two have a new neighbour. */
-struct change {
-    uint32_t gone, before;
-    uint32_t rank_before, rank;
-};
+/* Moves a symbol other than the last to its link, and asks about its pair. */
+static ALWAYS_INLINE struct merge_question make_link(const struct merge_table *table, struct merge_link *links,
+                                                     struct merge_part part, uint32_t at) {
+    int32_t id = part.symbols[at - 1].id;
+    links[part.base + at] = (struct merge_link){id, 0, at - 1, at + 1};
+    part.symbols[at - 1].id = NO_ID;
+    return ask(table, part.base, at, id, part.symbols[at].id);
+}
 
-static ALWAYS_INLINE struct change join(const struct rules *rules, struct merge_link *links, uint32_t at) {
+/* Merges the link with the next, whose position it returns, and asks about the two pairs that are new. */
+static ALWAYS_INLINE uint32_t join(const struct merge_table *table, struct merge_link *links, uint32_t base,
+                                   uint32_t at, struct merge_question questions[2]) {
+    links += base;
     struct merge_link link = links[at];
     uint32_t after = links[link.next].next;
-    int32_t merged = links[at].id = rules->table.results[link.merge];
+    links[at].id = link.merged;
     links[at].next = after;
     links[after].previous = at;
-    uint32_t rank_before = rank_pair(rules, &links[link.previous], links[link.previous].id, merged);
-    uint32_t rank = rank_pair(rules, &links[at], merged, links[after].id);
-    return (struct change){link.next, link.previous, rank_before, rank};
+    questions[0] = ask(table, base, link.previous, links[link.previous].id, link.merged);
+    questions[1] = ask(table, base, at, link.merged, links[after].id);
+    return link.next;
 }
 
-static void write_back(struct merge_part part) {
-    for (size_t at = 1; at <= part.count; at = part.links[at].next) {
-        part.symbols[at - 1].id = part.links[at].id;
-        part.symbols[at - 1].end = part.symbols[part.links[at].next - 2].end;
+static void write_back(const struct merge_link *links, struct merge_part part) {
+    links += part.base;
+    part.symbols[part.count - 1].id = NO_ID;
+    for (size_t at = 1; at <= part.count; at = links[at].next) {
+        part.symbols[at - 1].id = links[at].id;
+        part.symbols[at - 1].end = part.symbols[links[at].next - 2].end;
     }
 }
 
-static uint32_t lower(uint32_t a, uint32_t b) {
+static float lower(float a, float b) {
     return a < b ? a : b;
 }
 
-static uint32_t lowest_of_four(const uint32_t *keys) {
-    return lower(lower(keys[0], keys[1]), lower(keys[2], keys[3]));
+static ALWAYS_INLINE uint32_t lowest_of_stride(const float *keys) {
+    float lanes[4];
+    for (size_t i = 0; i < 4; i++)
+        lanes[i] = lower(lower(keys[i], keys[i + 4]), lower(keys[i + 8], keys[i + 12]));
+    return (union key){.number = lower(lower(lanes[0], lanes[1]), lower(lanes[2], lanes[3]))}.bits;
 }
 
-static ALWAYS_INLINE bool merge_best_pair(const struct rules *rules, struct merge_part part) {
-    uint32_t best = NO_KEY;
-    for (const uint32_t *key = part.keys + 1; key < part.keys + part.count; key += SCAN_STRIDE)
-        best = lower(best, lower(lowest_of_four(key), lowest_of_four(key + 4)));
-    if (best == NO_KEY)
-        return false;
-    uint32_t at = best & ((1U << POSITION_BITS) - 1);
-    struct change change = join(rules, part.links, at);
-    part.keys[change.gone] = NO_KEY;
-    part.keys[change.before] = change.rank_before << POSITION_BITS | change.before;
-    part.keys[at] = change.rank << POSITION_BITS | at;
-    return true;
+static ALWAYS_INLINE uint32_t lowest_key(const float *keys, size_t count) {
+    uint32_t lowest = lowest_of_stride(keys);
+    for (size_t at = MERGE_SCAN_STRIDE; unlikely(at < count); at += MERGE_SCAN_STRIDE) {
+        uint32_t key = lowest_of_stride(keys + at);
+        lowest = key < lowest ? key : lowest;
+    }
+    return lowest;
+}
+
+static ALWAYS_INLINE void answer_all(struct merge_queue *queue, size_t count, const bool *barred) {
+    for (size_t i = 0; i < count; i++) {
+        struct merge_question question = queue->questions[i];
+        queue->keys[question.base + question.at] = key_of(answer(question, queue->links, barred), question.at);
+    }
 }
 
 void merge_flush(struct merge_queue *queue) {
-    const struct rules rules = rules_of(queue);
-    struct merge_part *end = queue->parts + queue->part_count;
-    while (end > queue->parts) {
-        for (struct merge_part *part = queue->parts; part < end; part++) {
-            if (!merge_best_pair(&rules, *part)) {
-                write_back(*part);
-                *part = *--end;
-            }
+    const struct merge_table table = *queue->table;
+    struct turn {
+        uint32_t base;
+        uint16_t pairs, best;
+    } turns[MERGE_QUEUE_PARTS];
+    size_t count = queue->part_count;
+    for (size_t i = 0; i < count; i++)
+        turns[i] = (struct turn){queue->parts[i].base, (uint16_t)(queue->parts[i].count - 1)};
+    for (size_t asked = queue->question_count; asked; asked = 2 * count) {
+        if (queue->work->barred)
+            answer_all(queue, asked, queue->work->barred);
+        else
+            answer_all(queue, asked, NULL);
+        uint32_t lowest[MERGE_QUEUE_PARTS];
+        for (size_t i = 0; i < count; i++)
+            lowest[i] = lowest_key(queue->keys + turns[i].base + 1, turns[i].pairs);
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            turns[kept] = (struct turn){turns[i].base, turns[i].pairs, lowest[i] % POSITIONS};
+            kept += lowest[i] < NO_KEY;
+        }
+        count = kept;
+        for (size_t i = 0; i < count; i++) {
+            struct turn turn = turns[i];
+            uint32_t gone = join(&table, queue->links, turn.base, turn.best, &queue->questions[2 * i]);
+            queue->keys[turn.base + gone] = key_of(NO_MERGE, 0);
         }
     }
-    queue->part_count = queue->link_count = 0;
+    for (size_t i = 0; i < queue->part_count; i++)
+        write_back(queue->links, queue->parts[i]);
+    queue->part_count = queue->link_count = queue->question_count = 0;
 }
 
 struct heap {
@@ -134,42 +161,48 @@ static uint64_t heap_pop(struct heap *heap) {
     return top;
 }
 
-/* Here the part's keys are plain ranks. Each merge takes one of the heap's keys and adds at most two. */
-static bool merge_by_heap(const struct rules *rules, struct workspace *workspace, struct merge_part part) {
-    size_t size = part.count + 2;
-    part.links = workspace_scratch(workspace, size, sizeof *part.links + 2 * sizeof(uint64_t) + sizeof *part.keys);
-    if (!part.links)
+/* Each merge takes one of the heap's keys and adds at most two. */
+static bool merge_by_heap(const struct merge_table *table, const struct model_work *work, struct merge_part part) {
+    size_t size = (size_t)part.count + 2;
+    struct merge_link *links =
+        workspace_scratch(work->workspace, size, sizeof *links + 2 * sizeof(uint64_t) + sizeof(uint32_t));
+    if (!links)
         return false;
-    struct heap heap = {(uint64_t *)(part.links + size), 0};
-    uint32_t *ranks = part.keys = (uint32_t *)(heap.keys + 2 * size);
-    make_links(rules, part, false);
+    struct heap heap = {(uint64_t *)(links + size), 0};
+    uint32_t *ranks = (uint32_t *)(heap.keys + 2 * size);
+    start_links(links, part);
     for (uint32_t at = 1; at < part.count; at++)
-        heap_push(&heap, ranks[at], at);
+        heap_push(&heap, ranks[at] = answer(make_link(table, links, part, at), links, work->barred), at);
     while (heap.count) {
         uint64_t key = heap_pop(&heap);
-        uint32_t at = (uint32_t)key;
-        if (ranks[at] != key >> 32)
+        if (ranks[(uint32_t)key] != key >> 32)
             continue; /* The pair has changed since. */
-        struct change change = join(rules, part.links, at);
-        ranks[change.gone] = NO_MERGE;
-        heap_push(&heap, ranks[change.before] = change.rank_before, change.before);
-        heap_push(&heap, ranks[at] = change.rank, at);
+        struct merge_question questions[2];
+        ranks[join(table, links, 0, (uint32_t)key, questions)] = NO_MERGE;
+        for (size_t i = 0; i < COUNT_OF(questions); i++)
+            heap_push(&heap, ranks[questions[i].at] = answer(questions[i], links, work->barred), questions[i].at);
     }
-    write_back(part);
+    write_back(links, part);
     return true;
 }
 
 bool merge_later(struct merge_queue *queue, struct word_token *symbols, size_t count) {
-    const struct rules rules = rules_of(queue);
+    const struct merge_table table = *queue->table;
     if (count > SCAN_LIMIT)
-        return merge_by_heap(&rules, queue->work->workspace, (struct merge_part){symbols, count});
-    size_t size = count + SCAN_STRIDE;
+        return merge_by_heap(&table, queue->work, (struct merge_part){symbols, 0, (uint32_t)count});
+    size_t size = count + MERGE_SCAN_STRIDE;
     if (queue->part_count == MERGE_QUEUE_PARTS || queue->link_count + size > MERGE_QUEUE_LINKS)
         merge_flush(queue);
-    struct merge_part part = {symbols, count, queue->links + queue->link_count, queue->keys + queue->link_count};
+    struct merge_part part = {symbols, (uint32_t)queue->link_count, (uint32_t)count};
+    struct merge_question *question = queue->questions + queue->question_count;
     queue->parts[queue->part_count++] = part;
     queue->link_count += size;
-    make_links(&rules, part, true);
-    memset(part.keys + count, 0xFF, SCAN_STRIDE * sizeof *part.keys);
+    queue->question_count += count - 1;
+    start_links(queue->links, part);
+    for (uint32_t at = 1; at < count; at++)
+        *question++ = make_link(&table, queue->links, part, at);
+    float *unused = queue->keys + part.base + count;
+    for (size_t i = 0; i < MERGE_SCAN_STRIDE; i++)
+        unused[i] = key_of(NO_MERGE, 0);
     return true;
 }

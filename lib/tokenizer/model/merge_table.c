@@ -7,14 +7,14 @@
 
 enum { PAIRS_PER_BUCKET = 4, BUCKET_LIMIT = 32, ATTEMPTS = 32 };
 
-static const uint64_t EMPTY_SLOT = UINT64_MAX;
+static const struct merge_slot EMPTY_SLOT = {UINT64_MAX};
 
 struct builder {
     struct merge_table *table;
-    uint64_t *slots;
+    struct merge_slot *slots;
     uint16_t *pilots;
     size_t slot_count, bucket_count;
-    uint64_t *entries; /* Slot contents, in the order given. */
+    struct merge_slot *entries; /* Slot contents, in the order given. */
     size_t entry_count;
     uint32_t *heads, *links; /* Each bucket's list of entries, the latest first, as index + 1. */
     uint8_t *sizes;
@@ -23,46 +23,25 @@ struct builder {
 static int compare_ranks(const void *a, const void *b, void *merges) {
     const struct merge *left = (const struct merge *)merges + *(const uint32_t *)a;
     const struct merge *right = (const struct merge *)merges + *(const uint32_t *)b;
-    if (left->rank != right->rank)
-        return left->rank < right->rank ? -1 : 1;
-    return (left->result > right->result) - (left->result < right->result);
+    return (left->rank > right->rank) - (left->rank < right->rank);
 }
 
-/* Merges with one rank and one result share an index. */
-static bool number_merges(struct builder *builder, const struct merge *merges, struct arena *arena, struct error *err) {
+static void make_entries(struct builder *builder, const struct merge *merges) {
     size_t count = builder->entry_count;
     uint32_t *order = builder->links;
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
     qsort_r(order, count, sizeof *order, compare_ranks, (void *)merges);
-
-    int32_t *results = arena_alloc(arena, count, sizeof *results, err);
-    uint32_t *ranks = results ? arena_alloc(arena, count, sizeof *ranks, err) : NULL;
-    if (!ranks)
-        return false;
-    uint32_t next = 0;
-    bool ties = false;
+    uint32_t rank = 0;
     for (size_t i = 0; i < count; i++) {
         const struct merge *merge = &merges[order[i]];
-        bool tie = i > 0 && merge->rank == merges[order[i - 1]].rank;
-        if (!tie || merge->result != results[next - 1]) {
-            ties |= tie;
-            results[next] = merge->result;
-            ranks[next] = tie ? ranks[next - 1] : next;
-            next++;
-        }
-        builder->entries[order[i]] = merge_pair(merge->left, merge->right) << MERGE_INDEX_BITS | (next - 1);
+        rank += i > 0 && merge->rank != merges[order[i - 1]].rank;
+        builder->entries[order[i]] = (struct merge_slot){merge_pair(merge->left, merge->right) | rank, merge->result};
     }
-    builder->table->results = results;
-    if (ties)
-        builder->table->ranks = ranks;
-    else
-        arena_free(arena, ranks, count * sizeof *ranks);
-    return true;
 }
 
-static uint64_t hash_of(const struct builder *builder, uint64_t entry) {
-    return (entry >> MERGE_INDEX_BITS) * builder->table->multiplier;
+static uint64_t hash_of(const struct builder *builder, struct merge_slot slot) {
+    return merge_hash(builder->table, slot.entry);
 }
 
 /* Of two entries for one pair only the later is listed. */
@@ -86,7 +65,7 @@ static bool fill_buckets(struct builder *builder) {
 }
 
 static bool place_bucket(struct builder *builder, size_t bucket) {
-    uint64_t entries[BUCKET_LIMIT];
+    struct merge_slot entries[BUCKET_LIMIT];
     size_t count = 0;
     for (uint32_t link = builder->heads[bucket]; link; link = builder->links[link - 1])
         entries[count++] = builder->entries[link - 1];
@@ -94,8 +73,8 @@ static bool place_bucket(struct builder *builder, size_t bucket) {
         size_t places[BUCKET_LIMIT];
         size_t placed = 0;
         for (; placed < count; placed++) {
-            places[placed] = merge_slot(builder->table, hash_of(builder, entries[placed]), (uint16_t)pilot);
-            if (builder->slots[places[placed]] != EMPTY_SLOT)
+            places[placed] = merge_place(builder->table, hash_of(builder, entries[placed]), (uint16_t)pilot);
+            if (builder->slots[places[placed]].entry != EMPTY_SLOT.entry)
                 break;
             builder->slots[places[placed]] = entries[placed];
         }
@@ -111,7 +90,8 @@ static bool place_bucket(struct builder *builder, size_t bucket) {
 /* The fullest buckets go first, while there is most room. */
 static bool try_multiplier(struct builder *builder) {
     builder->table->multiplier = random_seed() | 1;
-    memset(builder->slots, 0xFF, builder->slot_count * sizeof *builder->slots);
+    for (size_t i = 0; i < builder->slot_count; i++)
+        builder->slots[i] = EMPTY_SLOT;
     if (!fill_buckets(builder))
         return false;
     for (size_t size = BUCKET_LIMIT; size > 0; size--)
@@ -140,8 +120,7 @@ static bool build(struct merge_table *table, const struct merge *merges, size_t 
         return false;
     *table = (struct merge_table){builder.slots, builder.pilots, .bucket_shift = 64 - bucket_bits,
                                   .slot_shift = 64 - slot_bits};
-    if (!number_merges(&builder, merges, arena, err))
-        return false;
+    make_entries(&builder, merges);
     for (size_t attempt = 0; attempt < ATTEMPTS; attempt++)
         if (try_multiplier(&builder))
             return true;

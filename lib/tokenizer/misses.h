@@ -1,0 +1,39 @@
+/* The words that the cache lacks. They wait here, with the places of their tokens, until there are enough to keep the
+ * model's loads overlapping. Those of several rows can wait together. */
+#pragma once
+
+#include "lib/tokenizer/engine.h"
+#include "lib/tokenizer/word_cache.h"
+
+enum { WORD_BATCH = 256, ENOUGH_MISSES = 128, MISS_LIMIT = WORD_BATCH + ENOUGH_MISSES };
+
+struct cache_probe {
+    struct cache_key key;
+    struct cache_bucket *bucket; /* NULL without a cache. */
+};
+
+struct miss {
+    size_t position; /* Of its tokens, among those of the hits. */
+    const size_t *row;
+    uint32_t job, start;
+    int32_t word;
+};
+
+/* A new name tends to recur at once, so misses of the same word share a job. */
+struct misses {
+    size_t count, job_count;
+    bool borrows_text;         /* Some word is too long to copy, and so cannot wait. */
+    uint16_t recent_jobs[256]; /* By bucket. */
+    struct miss list[MISS_LIMIT];
+    struct word_job jobs[MISS_LIMIT];
+    struct cache_probe probes[MISS_LIMIT];
+    char copies[MISS_LIMIT][CACHE_LONG_WORD];
+};
+
+MUST_USE struct misses *misses_open(struct arena *arena, struct error *err);
+
+/* The index of the job that encodes the word. */
+size_t misses_job(struct misses *misses, struct span word, const struct cache_probe *probe);
+
+/* Has the model encode the words, caches them and splices their tokens in. */
+MUST_USE bool misses_resolve(struct encoder *encoder);
