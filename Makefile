@@ -97,7 +97,7 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) $(VENVS)/lint/
 	$(VENVS)/lint/bin/ruff format --check .
 	$(if $(TYPED_PYTHON),$(VENVS)/lint/bin/mypy $(TYPED_PYTHON))
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy | lint-packages $(GENERATED)
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | lint-packages $(GENERATED)
 	@echo "  tidy $<"
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(COMPILE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
@@ -107,5 +107,5 @@ format: $(VENVS)/lint/ready | lint-packages
 	clang-format -i $(C_FILES)
 	$(VENVS)/lint/bin/ruff format .
 
-include $(wildcard scripts/*.mk proto/*.mk tests/*/*.mk loadtest/*.mk deploy/*.mk server/*.mk)
+include $(wildcard scripts/*.mk proto/*.mk tests/*/*.mk loadtest/*.mk deploy/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

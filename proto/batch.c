@@ -55,14 +55,16 @@ static bool settle_shape(struct exchange *exchange, size_t index) {
     struct error *err = exchange->err;
     if (input->nested == exchange_input_is_list(exchange, index))
         return true;
+    size_t first = input_leading_missing(input);
     if (input->nested)
-        return fail(err, ERROR_INVALID_INPUT, "row 0: expected a %s, got an array%s", element,
+        return fail(err, ERROR_INVALID_INPUT, "row %zu: expected a %s, got an array%s", first, element,
                     exchange->pipeline->model ? ". Send words with \"is_split_into_words\": true, and pairs as "
                                                 "{\"text\": [...], \"text_pair\": [...]}"
                                               : "");
-    if (input->bare || input->missing.count > 0 || (input->count > 0 && has_rows_of_values(exchange)))
-        return fail(err, ERROR_INVALID_INPUT, "row 0: expected an array of %ss, got one %s", element, element);
-    input->bare = input->count > 0;
+    bool has_values = first < input->count;
+    if (has_values && (input->bare || input->missing.count > 0 || has_rows_of_values(exchange)))
+        return fail(err, ERROR_INVALID_INPUT, "row %zu: expected an array of %ss, got one %s", first, element, element);
+    input->bare = has_values;
     return input_start_rows(input, exchange->arena, err) &&
            (!input->bare || input_end_row(input, exchange->arena, err));
 }
@@ -84,9 +86,9 @@ static bool bind_inputs(struct exchange *exchange) {
             continue;
         if (counted && input_rows(input) != exchange->rows)
             return fail(exchange->err, ERROR_INVALID_INPUT,
-                        "inputs: '%s' has %zu rows, but '%s' has %zu. To use one value for every row, send it "
+                        "inputs: '%s' has %zu row%s, but '%s' has %zu. To use one value for every row, send it "
                         "without the array around it",
-                        name, input_rows(input), counted, exchange->rows);
+                        name, input_rows(input), input_rows(input) == 1 ? "" : "s", counted, exchange->rows);
         counted = name;
         exchange->rows = input_rows(input);
     }

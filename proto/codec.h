@@ -29,7 +29,7 @@ struct exchange {
     struct run_limit limit;
     atomic_size_t failed_range; /* The lowest, or SIZE_MAX. */
 
-    struct draft draft;
+    struct reply_draft draft;
     size_t binary_size; /* What follows the JSON. */
     bool has_binary;
     struct span *pieces;
@@ -98,7 +98,7 @@ MUST_USE bool read_json_request(struct exchange *exchange);
 
 /* json_reply.c */
 MUST_USE bool draft_json_reply(struct exchange *exchange);
-void draft_name(struct draft *draft, const char *name);
+void draft_name(struct reply_draft *draft, const char *name);
 void draft_tensor_object(struct exchange *exchange, bool for_predictor); /* From names to nested arrays. */
 bool shows_offsets(const struct exchange *exchange);
 

@@ -5,33 +5,33 @@
 
 enum { PIECE_SIZE = 2 << 20, USUAL_TEXT_SIZE = 512 };
 
-static char *reserve(struct draft *draft, size_t size) {
+static char *reserve(struct reply_draft *draft, size_t size) {
     size_t room = draft->text.capacity ? size + PRINT_SLACK : size + USUAL_TEXT_SIZE;
     draft->failed = draft->failed || !vector_reserve(draft->arena, &draft->text, room, draft->err);
     return draft->failed ? NULL : draft->text.data + draft->text.count;
 }
 
-void draft_bytes(struct draft *draft, struct span bytes) {
+void draft_bytes(struct reply_draft *draft, struct span bytes) {
     char *out = reserve(draft, bytes.size);
     if (out)
         draft->text.count += (size_t)(put_bytes(out, bytes) - out);
 }
 
-void draft_string(struct draft *draft, struct span string) {
+void draft_string(struct reply_draft *draft, struct span string) {
     enum { SHORT = 64, ESCAPE_MAX = 6 };
     char *out = reserve(draft, string.size < SHORT ? ESCAPE_MAX * string.size + 2 : string_size(string));
     if (out)
         draft->text.count += (size_t)(put_string(out, string) - out);
 }
 
-void draft_integer(struct draft *draft, size_t value) {
+void draft_integer(struct reply_draft *draft, size_t value) {
     char *out = reserve(draft, INTEGER_SIZE_MAX);
     if (out)
         draft->text.count += (size_t)(put_integer(out, (int64_t)value) - out);
 }
 
 /* Before it is cut into pieces, so that a huge reply is refused at once. */
-static bool admit(struct draft *draft, size_t size) {
+static bool admit(struct reply_draft *draft, size_t size) {
     size_t total = size_add(size_add(draft->size, size), draft->text.count);
     size_t limit = draft->limit ? draft->limit : (size_t)1 << 40;
     if (!draft->failed && total > limit) {
@@ -45,7 +45,7 @@ static bool admit(struct draft *draft, size_t size) {
     return !draft->failed;
 }
 
-static void add_segment(struct draft *draft, const struct stretch *stretch, size_t size) {
+static void add_segment(struct reply_draft *draft, const struct stretch *stretch, size_t size) {
     size_t index = draft->segments.count;
     size_t text_size = draft->text.count - (index ? draft->segments.data[index - 1].text_end : 0);
     bool is_full = index == 0 || draft->pieces.data[draft->pieces.count - 1].size >= PIECE_SIZE;
@@ -60,14 +60,14 @@ static void add_segment(struct draft *draft, const struct stretch *stretch, size
     draft->size += size;
 }
 
-static struct stretch whole_part(const struct draft *draft, const struct tensor *tensor, enum notation notation,
+static struct stretch whole_part(const struct reply_draft *draft, const struct tensor *tensor, enum notation notation,
                                  size_t index) {
     const struct part *part = &draft->parts[index];
     size_t output = (tensor ? tensor : draft->view->tensors.data)->output;
     return (struct stretch){notation, tensor, part, 0, part->columns[output].rows};
 }
 
-static void add_stretch(struct draft *draft, struct stretch stretch) {
+static void add_stretch(struct reply_draft *draft, struct stretch stretch) {
     size_t size = stretch_size(draft->view, &stretch), rows = stretch.end;
     if (size == 0 || !admit(draft, size))
         return;
@@ -84,7 +84,7 @@ static void add_stretch(struct draft *draft, struct stretch stretch) {
     }
 }
 
-void draft_tensor(struct draft *draft, const struct tensor *tensor, enum notation notation) {
+void draft_tensor(struct reply_draft *draft, const struct tensor *tensor, enum notation notation) {
     bool is_array = notation == NOTATION_NESTED || notation == NOTATION_FLAT;
     size_t segments_before = draft->segments.count;
     if (is_array)
@@ -97,7 +97,7 @@ void draft_tensor(struct draft *draft, const struct tensor *tensor, enum notatio
         draft_literal(draft, "]");
 }
 
-size_t draft_tensor_size(const struct draft *draft, const struct tensor *tensor, enum notation notation) {
+size_t draft_tensor_size(const struct reply_draft *draft, const struct tensor *tensor, enum notation notation) {
     size_t size = 0;
     for (size_t i = 0; i < draft->part_count; i++) {
         struct stretch stretch = whole_part(draft, tensor, notation, i);
@@ -106,7 +106,7 @@ size_t draft_tensor_size(const struct draft *draft, const struct tensor *tensor,
     return size;
 }
 
-bool draft_finish(struct draft *draft) {
+bool draft_finish(struct reply_draft *draft) {
     if (!reserve(draft, 0) || !admit(draft, 0))
         return false;
     add_segment(draft, &(struct stretch){0}, 0);
@@ -119,7 +119,7 @@ bool draft_finish(struct draft *draft) {
     return !draft->failed;
 }
 
-struct span draft_print(const struct draft *draft, size_t piece) {
+struct span draft_print(const struct reply_draft *draft, size_t piece) {
     const struct draft_piece *plan = &draft->pieces.data[piece];
     char *out = plan->buffer;
     for (size_t i = plan->first; i < plan->end; i++) {

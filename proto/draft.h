@@ -16,7 +16,7 @@ struct draft_piece {
     char *buffer;
 };
 
-struct draft {
+struct reply_draft {
     /* The caller sets these, and leaves the rest zero. */
     struct arena *arena;
     struct error *err;
@@ -33,19 +33,19 @@ struct draft {
 };
 
 /* After a failure these do nothing, and `draft_finish` reports it. */
-void draft_bytes(struct draft *draft, struct span bytes);
-void draft_string(struct draft *draft, struct span string); /* As JSON. */
-void draft_integer(struct draft *draft, size_t value);
+void draft_bytes(struct reply_draft *draft, struct span bytes);
+void draft_string(struct reply_draft *draft, struct span string); /* As JSON. */
+void draft_integer(struct reply_draft *draft, size_t value);
 
 #define draft_literal(draft, literal) draft_bytes(draft, SPAN(literal))
 
 /* The whole tensor, as a JSON array or as binary. For NOTATION_LINES, `tensor` is NULL. */
-void draft_tensor(struct draft *draft, const struct tensor *tensor, enum notation notation);
+void draft_tensor(struct reply_draft *draft, const struct tensor *tensor, enum notation notation);
 
 /* The size that `draft_tensor` would add. */
-size_t draft_tensor_size(const struct draft *draft, const struct tensor *tensor, enum notation notation);
+size_t draft_tensor_size(const struct reply_draft *draft, const struct tensor *tensor, enum notation notation);
 
 /* Allocates the pieces, of which there is at least one. */
-MUST_USE bool draft_finish(struct draft *draft);
+MUST_USE bool draft_finish(struct reply_draft *draft);
 
-struct span draft_print(const struct draft *draft, size_t piece);
+struct span draft_print(const struct reply_draft *draft, size_t piece);

@@ -82,14 +82,14 @@ static bool plan_ranges(struct exchange *exchange) {
     for (size_t i = 0; i < count; i++)
         shared += !columns[i].absent && exchange->inputs[i].bare ? weigh(&columns[i], 0) : 0;
     for (size_t row = 0; row < exchange->rows; row++) {
-        if (weight >= RANGE_WEIGHT && !exchange->codec->one_range) {
+        if (weight >= size_max(RANGE_WEIGHT, shared) && !exchange->codec->one_range) {
             if (!vector_push(exchange->arena, &parts, exchange->err, (struct part){first, row - first}))
                 return false;
             exchange->weight += weight;
             first = row;
             weight = 0;
         }
-        /* A model reads a shared text once a range, so a long one must not make every row a range. */
+        /* A model reads a shared text once a range, so the longer it is, the more rows a range takes. */
         weight += ROW_WEIGHT + size_min(shared, SHARED_WEIGHT_MAX);
         for (size_t i = 0; i < count; i++)
             weight += columns[i].absent || exchange->inputs[i].bare ? 0 : weigh(&columns[i], row);
@@ -156,9 +156,9 @@ static bool draft_reply(struct exchange *exchange) {
         counts->unknown_tokens += exchange->ranges[i].counts.unknown_tokens;
         counts->truncated_rows += exchange->ranges[i].counts.truncated_rows;
     }
-    struct draft *draft = &exchange->draft;
-    *draft = (struct draft){exchange->arena, exchange->err,        &exchange->view,
-                            exchange->parts, exchange->part_count, exchange->request.limits.output};
+    struct reply_draft *draft = &exchange->draft;
+    *draft = (struct reply_draft){exchange->arena, exchange->err,        &exchange->view,
+                                  exchange->parts, exchange->part_count, exchange->request.limits.output};
     if (!exchange->codec->draft(exchange) || !draft_finish(draft))
         return false;
     exchange->pieces = arena_alloc(exchange->arena, draft->pieces.count, sizeof(struct span), exchange->err);

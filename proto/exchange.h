@@ -76,7 +76,7 @@ struct reply {
 MUST_USE struct exchange *exchange_open(const struct request *request, struct arena *arena, struct error *err);
 
 /* Starts the next phase, once every task of the last has returned, and gives its number of tasks. 0 means that the
- * reply is ready, which may be an error's. Cheap enough for an event loop. */
+ * reply is ready, which may be an error's. It may free the ranges' memory, which is slow for a large request. */
 size_t exchange_advance(struct exchange *exchange);
 
 /* Whether all tasks of this phase together cost less than handing them to another thread is worth. */

@@ -91,7 +91,7 @@ static json_t *explanation(const struct exchange *exchange) {
                      "steps", steps);
 }
 
-static void draft_json(struct draft *draft, const json_t *value) {
+static void draft_json(struct reply_draft *draft, const json_t *value) {
     struct span text;
     draft->failed =
         draft->failed || !json_print(draft->arena, value, JSON_COMPACT | JSON_REAL_PRECISION(9), &text, draft->err);
@@ -99,12 +99,12 @@ static void draft_json(struct draft *draft, const json_t *value) {
         draft_bytes(draft, text);
 }
 
-static void draft_spaces(struct draft *draft, size_t count) {
+static void draft_spaces(struct reply_draft *draft, size_t count) {
     while (count-- > 0)
         draft_literal(draft, " ");
 }
 
-static void draft_label(struct draft *draft, size_t indent, const char *label, size_t width) {
+static void draft_label(struct reply_draft *draft, size_t indent, const char *label, size_t width) {
     draft_spaces(draft, indent);
     draft_bytes(draft, span_of(label));
     draft_spaces(draft, width - size_min(width, utf8_count(span_of(label))) + 2);
@@ -118,7 +118,7 @@ static size_t widest_key(json_t *object) {
 }
 
 /* A line for each member, or with `by_rows` for each of its elements. */
-static void draft_table(struct draft *draft, json_t *object, size_t indent, bool by_rows) {
+static void draft_table(struct reply_draft *draft, json_t *object, size_t indent, bool by_rows) {
     size_t width = widest_key(object);
     const char *key;
     json_t *value;
@@ -131,7 +131,7 @@ static void draft_table(struct draft *draft, json_t *object, size_t indent, bool
     }
 }
 
-static void draft_step_line(struct draft *draft, const char *label, const json_t *step) {
+static void draft_step_line(struct reply_draft *draft, const char *label, const json_t *step) {
     enum { LABEL_WIDTH = 10 };
     draft_label(draft, 2, label, LABEL_WIDTH);
     draft_spaces(draft, 2 * (size_t)json_integer_value(json_object_get(step, "depth")));
@@ -139,7 +139,7 @@ static void draft_step_line(struct draft *draft, const char *label, const json_t
     draft_bytes(draft, json_is_true(json_object_get(step, "abridged")) ? SPAN("  (abridged)\n") : SPAN("\n"));
 }
 
-static void draft_as_text(struct draft *draft, json_t *document) {
+static void draft_as_text(struct reply_draft *draft, json_t *document) {
     size_t index;
     json_t *step;
     draft_literal(draft, "parameters\n");

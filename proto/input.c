@@ -29,10 +29,21 @@ static void retract(struct input *input, size_t count) {
     input->values.count -= count * element_size(input->element);
 }
 
+size_t input_leading_missing(const struct input *input) {
+    size_t rows = 0;
+    while (rows < input->missing.count && input->missing.data[rows])
+        rows++;
+    return rows;
+}
+
 bool input_start_rows(struct input *input, struct arena *arena, struct error *err) {
-    if (!input->nested && !vector_push(arena, &input->offsets, err, 0))
-        return false;
+    if (input->nested)
+        return true;
     input->nested = true;
+    retract(input, input->missing.count);
+    for (size_t i = 0; i <= input->missing.count; i++)
+        if (!vector_push(arena, &input->offsets, err, 0))
+            return false;
     return true;
 }
 
@@ -134,10 +145,11 @@ bool input_read(struct input *input, struct reader *reader, enum token token, si
     input->bare = token != TOKEN_ARRAY;
     if (input->bare)
         return add_value(input, reader, token, arena);
-    token = reader_next(reader);
-    if ((token == TOKEN_ARRAY || (token == TOKEN_NULL && is_list)) && !input_start_rows(input, arena, reader->err))
-        return false;
-    for (; token != TOKEN_CLOSE; token = reader_next(reader)) {
+    while ((token = reader_next(reader)) != TOKEN_CLOSE) {
+        bool opens_list = token == TOKEN_ARRAY || (token == TOKEN_NULL && is_list);
+        if (opens_list && !input->nested && input_leading_missing(input) == input->count &&
+            !input_start_rows(input, arena, reader->err))
+            return false;
         if (!input_read_row(input, reader, token, arena))
             return fail_at(reader, "row", input_rows(input));
         if (!input->nested && !add_run(input, reader, arena))

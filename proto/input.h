@@ -33,7 +33,9 @@ MUST_USE bool input_read_flat(struct input *input, struct reader *reader, enum t
 /* Makes room for more values and counts them. Returns where they go. */
 MUST_USE void *input_extend(struct input *input, size_t count, struct arena *arena, struct error *err);
 
-/* Makes the input `nested`, if it is not yet. */
+size_t input_leading_missing(const struct input *input);
+
+/* Makes the input `nested`, if it is not yet. Its rows so far are all missing, or none is. */
 MUST_USE bool input_start_rows(struct input *input, struct arena *arena, struct error *err);
 
 /* Makes the values since the last row a row. */

@@ -1,7 +1,7 @@
 /* The usual reply: {"pipeline": ..., "fingerprint": ..., "outputs": {...}}. */
 #include "proto/codec.h"
 
-void draft_name(struct draft *draft, const char *name) {
+void draft_name(struct reply_draft *draft, const char *name) {
     draft_string(draft, span_of(name));
 }
 
@@ -14,7 +14,7 @@ bool shows_offsets(const struct exchange *exchange) {
 }
 
 void draft_tensor_object(struct exchange *exchange, bool for_predictor) {
-    struct draft *draft = &exchange->draft;
+    struct reply_draft *draft = &exchange->draft;
     size_t written = 0;
     draft_literal(draft, "{");
     for (size_t i = 0; i < exchange->view.tensors.count; i++) {
@@ -31,7 +31,7 @@ void draft_tensor_object(struct exchange *exchange, bool for_predictor) {
 }
 
 bool draft_json_reply(struct exchange *exchange) {
-    struct draft *draft = &exchange->draft;
+    struct reply_draft *draft = &exchange->draft;
     const struct pipeline *pipeline = exchange->request.pipeline;
     bool predicts = exchange->parameters.reply_as != REPLY_AS_USUAL;
     if (predicts && !exchange->selection.names)

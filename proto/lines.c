@@ -1,6 +1,7 @@
 /* A row a line in, as text or JSON, and a JSON object a row out. */
 #include "proto/codec.h"
 
+#include "lib/base/saved_text.h"
 #include "lib/base/utf8.h"
 
 #include <stdio.h>
@@ -78,7 +79,8 @@ static bool prepare(struct exchange *exchange) {
     }
     if (pipeline->input_count == 0 || (request->protocol == PROTOCOL_LINES && request->body_size > 0 &&
                                        (exchange->inputs[0].nested || exchange->inputs[0].element != ELEMENT_STRING)))
-        return fail(exchange->err, ERROR_INVALID_INPUT, "the first input is not one string a row, so send JSON Lines");
+        return fail(exchange->err, ERROR_INVALID_INPUT,
+                    "the first input is not one string a row, so it takes JSON Lines (--format jsonl)");
     return true;
 }
 
@@ -86,15 +88,12 @@ static bool read_lines(struct exchange *exchange) {
     const struct request *request = &exchange->request;
     if (!prepare(exchange))
         return false;
-    for (char *line = request->body, *end = line + request->body_size; line < end;) {
-        char *newline = memchr(line, '\n', (size_t)(end - line));
-        size_t size = (size_t)((newline ? newline : end) - line);
-        size -= newline && size > 0 && line[size - 1] == '\r';
-        bool added = request->protocol == PROTOCOL_LINES ? add_text(exchange, (struct span){line, size})
-                                                         : read_document(exchange, line, size, read_line);
+    for (struct span rest = {request->body, request->body_size}, line; next_line(&rest, &line);) {
+        bool added = request->protocol == PROTOCOL_LINES
+                         ? add_text(exchange, line)
+                         : read_document(exchange, (char *)line.data, line.size, read_line);
         if (!added || !complete_row(exchange))
             return fail_in(exchange->err, "line %zu", request->lines_before + exchange->rows + 1);
-        line = newline ? newline + 1 : end;
     }
     exchange->view.rows_apart = true;
     return exchange_bind(exchange);

@@ -149,7 +149,7 @@ static bool read_inference(struct exchange *exchange) {
 
 static void draft_preamble(struct exchange *exchange) {
     const struct inference *inference = exchange->state;
-    struct draft *draft = &exchange->draft;
+    struct reply_draft *draft = &exchange->draft;
     draft_literal(draft, "{\"model_name\":");
     draft_name(draft, exchange->pipeline->name);
     draft_literal(draft, ",\"model_version\":\"" OIP_MODEL_VERSION "\"");
@@ -167,7 +167,7 @@ static void draft_preamble(struct exchange *exchange) {
 }
 
 static bool draft_output(struct exchange *exchange, const struct tensor *tensor) {
-    struct draft *draft = &exchange->draft;
+    struct reply_draft *draft = &exchange->draft;
     if (!draft_oip_heading(exchange, tensor))
         return false;
     if (tensor->binary) {

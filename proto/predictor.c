@@ -28,7 +28,7 @@ static void draft_shape(struct exchange *exchange, const struct tensor *tensor) 
 }
 
 bool draft_oip_heading(struct exchange *exchange, const struct tensor *tensor) {
-    struct draft *draft = &exchange->draft;
+    struct reply_draft *draft = &exchange->draft;
     draft_literal(draft, "{\"name\":");
     draft_name(draft, tensor->name);
     draft_literal(draft, ",\"datatype\":");
@@ -66,7 +66,7 @@ static bool draft_paddle_tensor(struct exchange *exchange, const struct tensor *
         [ELEMENT_INT32] = ",\"elem_type\":2,\"int_data\":",   [ELEMENT_BOOL] = ",\"elem_type\":9,\"bool_data\":",
         [ELEMENT_STRING] = ",\"elem_type\":20,\"data\":",
     };
-    struct draft *draft = &exchange->draft;
+    struct reply_draft *draft = &exchange->draft;
     draft_literal(draft, "{\"name\":");
     draft_name(draft, tensor->name);
     draft_literal(draft, ",\"alias_name\":");

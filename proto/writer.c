@@ -29,7 +29,7 @@ static struct printer make_printer(const struct view *view, const struct stretch
     const struct column *column = &stretch->part->columns[tensor->output];
     const struct column_summary *summary = &stretch->part->summaries[tensor->output];
     bool nested = stretch->notation == NOTATION_NESTED;
-    bool is_lod = tensor->sequence && view->parameters->layout == LAYOUT_LOD;
+    bool is_lod = tensor_is_lod(view, tensor);
     struct printer printer = {
         tensor,
         column,
@@ -341,7 +341,7 @@ static size_t tensor_size(const struct view *view, const struct stretch *stretch
         if (padding > 0)
             size = size_add(size, size_mul(padding, inner * pad_size(tensor, column, binary)));
     }
-    bool is_lod = tensor->sequence && view->parameters->layout == LAYOUT_LOD;
+    bool is_lod = tensor_is_lod(view, tensor);
     if (nested && (is_lod || inner > 1))
         size = size_add(size, size_mul(places, strlen("[]")));
     return nested && tensor->sequence && !is_lod ? size_add(size, rows * strlen("[],")) : size;

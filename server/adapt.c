@@ -1,5 +1,7 @@
 /* `tokserve adapt`: streams a corpus through the same ops that will serve it, and counts what comes out. */
 #include "lib/base/file.h"
+#include "lib/base/saved_text.h"
+#include "lib/base/size.h"
 #include "lib/base/utf8.h"
 #include "lib/pipeline/parameters.h"
 #include "lib/pipeline/pipeline.h"
@@ -10,8 +12,11 @@
 #include "server/flags.h"
 #include "server/line_reader.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -182,11 +187,7 @@ static bool add_line(const struct adaptation *adaptation, struct span line, stru
 static bool count_lines(struct adaptation *adaptation, struct lines lines, struct batch *batch, struct error *err) {
     if (!vector_push(&batch->arena, &batch->offsets, err, 0))
         return false;
-    for (size_t start = 0; start < lines.size;) {
-        const char *newline = memchr(lines.data + start, '\n', lines.size - start);
-        struct span line = {lines.data + start, (newline ? (size_t)(newline - lines.data) : lines.size) - start};
-        start += line.size + 1;
-        line.size -= span_ends_with(line, SPAN("\r"));
+    for (struct span rest = {lines.data, lines.size}, line; next_line(&rest, &line);) {
         if (!add_line(adaptation, line, batch, err) ||
             !vector_push(&batch->arena, &batch->offsets, err, batch->strings.count))
             return fail_in(err, "line %zu", lines.before + batch->offsets.count);
@@ -233,12 +234,30 @@ static bool count_file(struct adaptation *adaptation, const char *path, struct e
     return counted;
 }
 
+/* Before the corpus is read, which can take long. */
+static bool check_output(const struct settings *settings, struct arena *arena, struct error *err) {
+    char *folder = arena_copy(arena, span_of(settings->output), err);
+    if (!folder)
+        return false;
+    if (access(dirname(folder), W_OK) != 0)
+        return fail(err, ERROR_SYSTEM, "%s: %s", settings->output, strerror(errno));
+    struct stat output, input;
+    if (stat(settings->output, &output) != 0)
+        return true;
+    for (size_t i = 0; i < size_max(settings->files.count, 1); i++) {
+        int failed = settings->files.count ? stat(settings->files.data[i], &input) : fstat(STDIN_FILENO, &input);
+        if (!failed && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return fail(err, ERROR_BAD_REQUEST, "--output: %s is part of the corpus", settings->output);
+    }
+    return true;
+}
+
 bool adapt_command(char **arguments, struct arena *arena, struct error *err) {
     struct settings settings = {0};
     struct adapt_options options;
     int layer;
     if (!read_flags(arguments, &settings, arena, err) || !choose("layer", settings.layer, LAYERS, &layer, err) ||
-        !read_options(&settings, layer, &options, arena, err))
+        !read_options(&settings, layer, &options, arena, err) || !check_output(&settings, arena, err))
         return false;
     if (layer != LAYER_TEXT && (settings.standardize || settings.split || settings.ngrams))
         return fail(err, ERROR_BAD_REQUEST, "--standardize, --split and --ngrams are only for text_vectorization");

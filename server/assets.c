@@ -5,7 +5,7 @@
 #include "server/hub/hub.h"
 
 struct recipe {
-    const struct source *source;
+    const struct asset_source *source;
     bool is_tokenizer;
     const char *location, *commit;
     struct load_options options;
@@ -161,7 +161,8 @@ static bool read_load_options(struct recipe *recipe, struct arena *scratch, stru
            digest_json(&recipe->digest, special_tokens, scratch, err);
 }
 
-const struct asset *load_tokenizer_asset(struct asset_loader *loader, const struct source *source, struct error *err) {
+const struct asset *load_tokenizer_asset(struct asset_loader *loader, const struct asset_source *source,
+                                         struct error *err) {
     struct recipe recipe = {source, .is_tokenizer = true};
     if (!read_load_options(&recipe, loader->scratch, err) || !locate_model(loader, &recipe, err))
         return NULL;
@@ -170,7 +171,8 @@ const struct asset *load_tokenizer_asset(struct asset_loader *loader, const stru
     return load_asset(loader, &recipe, err);
 }
 
-const struct asset *load_vocabulary_asset(struct asset_loader *loader, const struct source *source, struct error *err) {
+const struct asset *load_vocabulary_asset(struct asset_loader *loader, const struct asset_source *source,
+                                          struct error *err) {
     struct recipe recipe = {source, .location = source->path};
     digest_add(&recipe.digest, span_of(recipe.location));
     return digest_json(&recipe.digest, source->settings, loader->scratch, err) ? load_asset(loader, &recipe, err)

@@ -27,7 +27,7 @@ struct asset_loader {
     struct file_log *consulted;
 };
 
-MUST_USE const struct asset *load_tokenizer_asset(struct asset_loader *loader, const struct source *source,
+MUST_USE const struct asset *load_tokenizer_asset(struct asset_loader *loader, const struct asset_source *source,
                                                   struct error *err);
-MUST_USE const struct asset *load_vocabulary_asset(struct asset_loader *loader, const struct source *source,
+MUST_USE const struct asset *load_vocabulary_asset(struct asset_loader *loader, const struct asset_source *source,
                                                    struct error *err);

@@ -44,9 +44,11 @@ static void print_curl_line(const struct address *address, const struct registry
 
 void print_banner(const struct listeners *listeners, const struct registry *registry) {
     const struct settings *settings = &listeners->service->settings;
-    log_info("serving %s%s with %zu worker%s and a memory limit of %zu MiB", registry->entries[0].name,
-             registry->entry_count > 1 ? " and more" : "", settings->workers, settings->workers == 1 ? "" : "s",
-             settings->memory_limit >> 20);
+    char others[32] = "";
+    if (registry->entry_count > 1)
+        snprintf(others, sizeof others, " and %zu more", registry->entry_count - 1);
+    log_info("serving %s%s with %zu worker%s and a memory limit of %zu MiB", registry->entries[0].name, others,
+             settings->workers, settings->workers == 1 ? "" : "s", settings->memory_limit >> 20);
     for (size_t i = 0; i < listeners->count; i++) {
         const struct address *address = &listeners->each[i].address;
         char text[ADDRESS_TEXT_SIZE];

@@ -1,5 +1,6 @@
 #include "server/check_expect.h"
 
+#include "lib/base/saved_text.h"
 #include "lib/base/size.h"
 #include "lib/pipeline/pipeline.h"
 #include "lib/tokenizer/load.h"
@@ -157,13 +158,9 @@ static bool replay_line(const struct registry *registry, struct span text, struc
 }
 
 static void replay_lines(struct replay *replay, struct lines lines, struct memory *memory) {
-    const char *end = lines.data + lines.size;
     size_t number = lines.before + 1;
-    for (const char *start = lines.data, *stop; start < end; start = stop + 1, number++) {
-        stop = memchr(start, '\n', (size_t)(end - start));
-        stop = stop ? stop : end;
-        struct span text = {start, (size_t)(stop - start)};
-        if (text.size == 0 || span_is(text, "\r"))
+    for (struct span rest = {lines.data, lines.size}, text; next_line(&rest, &text); number++) {
+        if (text.size == 0)
             continue;
         struct arena arena = {.memory = memory};
         struct error err;

@@ -1,8 +1,7 @@
 /* The commands of the `tokserve` binary.
  *
  * `arguments` follow the command's name and end in NULL. `arena` lasts as long as the command and has no limit. On
- * failure `main` prints the error and exits with 1, or with 2 for ERROR_BAD_REQUEST. SIGPIPE is ignored, and jansson
- * is seeded. */
+ * failure `main` prints the error and exits with 1, or with 2 for ERROR_BAD_REQUEST. SIGPIPE is ignored. */
 #pragma once
 
 #include "lib/base/arena.h"

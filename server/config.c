@@ -34,7 +34,8 @@ static bool check_pipeline_name(const struct config *config, const char *name, s
     return true;
 }
 
-static bool read_location(const struct reader *reader, const char *key, struct source *source, struct error *err) {
+static bool read_location(const struct reader *reader, const char *key, struct asset_source *source,
+                          struct error *err) {
     if (!json_expect(source->settings, JSON_OBJECT, err) || !json_require(source->settings, key, err) ||
         !json_get_string(source->settings, key, &source->written, err))
         return false;
@@ -48,24 +49,24 @@ static bool read_location(const struct reader *reader, const char *key, struct s
 
 static bool read_tokenizer(struct reader *reader, const char *name, const char *place, json_t *settings,
                            struct error *err) {
-    struct source source = {name, place, .settings = settings};
+    struct asset_source source = {name, place, .settings = settings};
     return json_check_fields(settings, TOKENIZER_KEYS, err) && read_location(reader, "source", &source, err) &&
            vector_push(reader->arena, &reader->config->tokenizers, err, source);
 }
 
 static bool read_vocabulary(struct reader *reader, const char *name, const char *place, json_t *settings,
                             struct error *err) {
-    struct source source = {name, place, .settings = settings};
+    struct asset_source source = {name, place, .settings = settings};
     return read_location(reader, "file", &source, err) &&
            vector_push(reader->arena, &reader->config->vocabularies, err, source);
 }
 
 /* The name of a configured tokenizer stands for it; anything else is a MODEL. */
 static bool read_model(const struct reader *reader, struct pipeline_config *pipeline, struct error *err) {
-    struct source *model = arena_alloc(reader->arena, 1, sizeof *model, err);
+    struct asset_source *model = arena_alloc(reader->arena, 1, sizeof *model, err);
     if (!model)
         return false;
-    *model = (struct source){.place = pipeline->place, .settings = pipeline->settings};
+    *model = (struct asset_source){.place = pipeline->place, .settings = pipeline->settings};
     if (!read_location(reader, "model", model, err))
         return false;
     pipeline->model = model;
@@ -169,7 +170,7 @@ static bool read_model_argument(const struct reader *reader, const char *argumen
     const char *written = is_named ? argument + name_size + 1 : argument;
     if (!written[0])
         return fail(err, ERROR_BAD_REQUEST, "expected [NAME=]MODEL, got \"%s\"", argument);
-    struct source *model = arena_alloc(reader->arena, 1, sizeof *model, err);
+    struct asset_source *model = arena_alloc(reader->arena, 1, sizeof *model, err);
     struct pipeline_config pipeline = {
         .name = is_named ? arena_copy(reader->arena, (struct span){argument, name_size}, err)
                          : default_name(written, reader->arena, err),
@@ -179,7 +180,7 @@ static bool read_model_argument(const struct reader *reader, const char *argumen
     };
     if (!model || !pipeline.name || !pipeline.settings)
         return false;
-    *model = (struct source){.place = written, .written = written, .path = written, .settings = settings};
+    *model = (struct asset_source){.place = written, .written = written, .path = written, .settings = settings};
     if (!check_pipeline_name(reader->config, pipeline.name, err))
         return fail(err, ERROR_BAD_REQUEST, "%s; write NAME=%s", err->message, written);
     return vector_push(reader->arena, &reader->config->pipelines, err, pipeline);

@@ -6,7 +6,7 @@
 #include "server/registry.h"
 
 /* A tokenizer or a vocabulary to load. */
-struct source {
+struct asset_source {
     const char *name;       /* NULL for a pipeline's own model. */
     const char *place;      /* Where it was asked for, for messages. */
     const char *written;    /* The MODEL or the file. */
@@ -16,13 +16,13 @@ struct source {
 
 struct pipeline_config {
     const char *name, *place;
-    const struct source *model; /* Or NULL. */
-    const char *fingerprint;    /* The pinned one, or NULL. */
+    const struct asset_source *model; /* Or NULL. */
+    const char *fingerprint;          /* The pinned one, or NULL. */
     json_t *settings;
 };
 
 struct config {
-    VECTOR(struct source) tokenizers, vocabularies;
+    VECTOR(struct asset_source) tokenizers, vocabularies;
     VECTOR(struct pipeline_config) pipelines;
 };
 

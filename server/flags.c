@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VARIABLE_SIZE = 64 };
+enum { VARIABLE_SIZE = 64, SUGGESTED_FLAGS = 64 };
 
 struct unit {
     const char *suffix;
@@ -119,14 +119,17 @@ static void print_help(const struct syntax *syntax) {
 
 static const struct flag *find_flag(const struct syntax *syntax, struct span written, struct error *err) {
     struct span name = span_slice(written, size_min(strspn(written.data, "-"), 2), written.size);
-    const char *nearest = "help";
-    for (const struct flag *flag = syntax->flags; flag < syntax->flags + syntax->flag_count; flag++) {
-        if (span_is(name, flag->name) && written.size == name.size + 2)
-            return flag;
-        if (edit_distance(name, span_of(flag->name)) < edit_distance(name, span_of(nearest)))
-            nearest = flag->name;
+    const char *names[SUGGESTED_FLAGS + 2] = {"help"};
+    for (size_t i = 0; i < syntax->flag_count; i++) {
+        names[size_min(i + 1, SUGGESTED_FLAGS)] = syntax->flags[i].name;
+        if (span_is(name, syntax->flags[i].name) && written.size == name.size + 2)
+            return &syntax->flags[i];
     }
-    error_set(err, ERROR_BAD_REQUEST, "unknown flag %.*s; did you mean --%s?", SPAN_ARGS(written), nearest);
+    const char *similar = similar_name(name, names);
+    if (similar)
+        error_set(err, ERROR_BAD_REQUEST, "unknown flag %.*s; did you mean --%s?", SPAN_ARGS(written), similar);
+    else
+        error_set(err, ERROR_BAD_REQUEST, "unknown flag %.*s; --help lists the flags", SPAN_ARGS(written));
     return NULL;
 }
 

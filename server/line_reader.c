@@ -62,13 +62,6 @@ static size_t last_line_end(struct span text, size_t from) {
     return 0;
 }
 
-static size_t count_newlines(struct span text) {
-    size_t count = 0;
-    for (const char *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++)
-        count++;
-    return count;
-}
-
 bool line_reader_next(struct line_reader *reader, size_t wanted, struct arena *arena, struct lines *lines,
                       struct error *err) {
     *lines = (struct lines){.before = reader->lines_given};

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+enum { MAX_WORKERS = 256 };
+
 /* The cgroup's CPU quota, rounded up, or else the cores that the process may run on, up to 8. */
 size_t machine_cores(const char *root);
 

@@ -2,7 +2,6 @@
 #include "server/commands.h"
 #include "server/log.h"
 
-#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +67,5 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     signal(SIGPIPE, SIG_IGN);
-    json_object_seed(0);
     return run_named(argv[1], argv + 2);
 }

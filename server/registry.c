@@ -34,14 +34,14 @@ static bool fail_at(struct error *err, const char *place) {
 static bool load_named_assets(struct build *build, struct error *err) {
     struct arena *scratch = build->loader.scratch;
     for (size_t i = 0; i < build->config.tokenizers.count; i++) {
-        const struct source *source = &build->config.tokenizers.data[i];
+        const struct asset_source *source = &build->config.tokenizers.data[i];
         const struct asset *asset = load_tokenizer_asset(&build->loader, source, err);
         if (!asset ||
             !vector_push(scratch, &build->tokenizers, err, (struct named_tokenizer){source->name, asset->tokenizer}))
             return fail_at(err, source->place);
     }
     for (size_t i = 0; i < build->config.vocabularies.count; i++) {
-        const struct source *source = &build->config.vocabularies.data[i];
+        const struct asset_source *source = &build->config.vocabularies.data[i];
         const struct asset *asset = load_vocabulary_asset(&build->loader, source, err);
         if (!asset || !vector_push(scratch, &build->vocabularies, err,
                                    (struct named_vocabulary){source->name, asset->vocabulary}))

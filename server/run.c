@@ -7,8 +7,6 @@
 #include "server/machine.h"
 #include "server/run_stream.h"
 
-enum { MAX_WORKERS = 256 };
-
 struct run_options {
     struct registry_options load;
     text_list operands, parameters, outputs;

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    MAX_WORKERS = 256,
     USUAL_MAX_CONNECTIONS = 4096,
     USUAL_CACHE_LIMIT = 256 << 20,
     /* Descriptors for files, downloads and sockets that are being refused, and those of one event loop. */
@@ -22,7 +21,7 @@ static bool parse_flags(struct settings *s, const char **key_file, char **argume
     const char *log_format = NULL;
     const struct flag flags[] = {
         REGISTRY_FLAGS(&s->registry),
-        {"listen", "ADDRESS", "HOST:PORT or unix:PATH; may repeat. Port 0 takes a free one.", DEFAULT_ADDRESS,
+        {"listen", "ADDRESS", "HOST:PORT or unix:PATH. Port 0 takes a free one.", DEFAULT_ADDRESS,
          .list = &s->addresses},
         {"workers", "N", "Cores to use. Default: the CPU quota, or else the cores up to 8.", .count = &s->workers,
          .minimum = 1},

@@ -8,8 +8,5 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* Hides what is known of a variable, which keeps the compiler from turning a choice made with it into a branch. */
-#define OPAQUE(variable) __asm__("" : "+r"(variable))
-
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - __builtin_offsetof(type, member)))

@@ -2,9 +2,10 @@
 
 #include "lib/base/size.h"
 
-enum { COMPARED_MAX = 64 };
+enum { COMPARED_MAX = 64, TYPO_EDITS = 2, ALIKE_PREFIX = 5 };
 
-size_t edit_distance(struct span a, struct span b) {
+/* Between the first bytes of each. */
+static size_t edit_distance(struct span a, struct span b) {
     size_t rows = size_min(a.size, COMPARED_MAX), columns = size_min(b.size, COMPARED_MAX);
     size_t costs[COMPARED_MAX + 1];
     for (size_t j = 0; j <= columns; j++)
@@ -39,11 +40,26 @@ const char *nearest_name(struct span name, const char *const *names) {
     return nearest;
 }
 
-void error_set_unknown(struct error *err, const char *what, struct span name, const char *const *names) {
+static bool starts_alike(struct span a, struct span b) {
+    return a.size >= ALIKE_PREFIX && span_starts_with(b, span_slice(a, 0, ALIKE_PREFIX));
+}
+
+const char *similar_name(struct span name, const char *const *names) {
     const char *nearest = nearest_name(name, names);
-    if (nearest)
-        error_set(err, ERROR_UNKNOWN_FIELD, "unknown %s \"%.*s\"; did you mean \"%s\"?", what, SPAN_ARGS(name),
-                  nearest);
+    if (!nearest || edit_distance(name, span_of(nearest)) <= size_max(TYPO_EDITS, name.size / 4))
+        return nearest;
+    while (*names && !starts_alike(name, span_of(*names)))
+        names++;
+    return *names;
+}
+
+void error_set_unknown(struct error *err, const char *what, struct span name, const char *const *names) {
+    const char *similar = similar_name(name, names);
+    error_set(err, ERROR_UNKNOWN_FIELD, "unknown %s \"%.*s\"", what, SPAN_ARGS(name));
+    if (similar)
+        error_set(err, err->code, "%s; did you mean \"%s\"?", err->message, similar);
     else
-        error_set(err, ERROR_UNKNOWN_FIELD, "unknown %s \"%.*s\"; there are none here", what, SPAN_ARGS(name));
+        error_set(err, err->code, "%s; %s", err->message, *names ? "expected" : "there are none here");
+    for (size_t i = 0; !similar && names[i]; i++)
+        error_set(err, err->code, "%s%s \"%s\"", err->message, i == 0 ? "" : names[i + 1] ? "," : " or", names[i]);
 }

@@ -15,3 +15,20 @@ bool check_saved_lines(struct span text, enum error_code code, struct error *err
         return fail(err, code, "the lines end in CR alone; save them with LF or CRLF");
     return true;
 }
+
+bool next_line(struct span *text, struct span *line) {
+    if (text->size == 0)
+        return false;
+    const char *end = memchr(text->data, '\n', text->size);
+    *line = end ? span_slice(*text, 0, (size_t)(end - text->data)) : *text;
+    *text = span_slice(*text, line->size + (end != NULL), text->size);
+    line->size -= span_ends_with(*line, SPAN("\r"));
+    return true;
+}
+
+size_t count_newlines(struct span text) {
+    size_t count = 0;
+    for (const char *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        count++;
+    return count;
+}

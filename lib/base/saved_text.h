@@ -13,3 +13,8 @@ MUST_USE bool check_saved_text(struct span text, enum error_code code, struct er
 
 /* The same, and lines that end in CR alone. */
 MUST_USE bool check_saved_lines(struct span text, enum error_code code, struct error *err);
+
+/* Takes the first line off `text`, less its LF or CRLF. False if there is none. */
+bool next_line(struct span *text, struct span *line);
+
+size_t count_newlines(struct span text);

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { UTF8_MAX = 4, REPLACEMENT_CHARACTER = 0xFFFD, CODE_POINT_COUNT = 0x110000 };
+enum { UTF8_MAX = 4, CODE_POINT_COUNT = 0x110000 };
 
 /* The offset of the first ill-formed sequence, or the text's size if there is none. */
 size_t utf8_valid_prefix(struct span text);

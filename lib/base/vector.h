@@ -18,8 +18,6 @@
 #define vector_push(arena, vector, err, ...)                                                                           \
     (vector_reserve(arena, vector, 1, err) && ((vector)->data[(vector)->count++] = (__VA_ARGS__), true))
 
-#define vector_free(arena, vector) arena_free(arena, (vector)->data, (vector)->capacity * sizeof *(vector)->data)
-
 MUST_USE bool vector_grow(struct arena *arena, void *data_pointer, size_t *capacity, size_t count, size_t extra,
                           size_t element_size, struct error *err);
 

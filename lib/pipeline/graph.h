@@ -1,4 +1,5 @@
-/* The state of a pipeline that is being built. Of the ops, only `cond` and those that rename keys look inside. */
+/* The state of a pipeline that is being built. Of the ops, only `cond`, those that rename keys and
+ * `ops/arguments.c` look inside. */
 #pragma once
 
 #include "lib/pipeline/builder.h"

@@ -150,6 +150,11 @@ bool parameters_set(struct parameters *parameters, struct span name, const struc
     for (const struct parameter *parameter = PARAMETERS; parameter < PARAMETERS + COUNT_OF(PARAMETERS); parameter++)
         if (span_equal(name, parameter->name))
             return set_field(parameters, parameter, value, err) || fail_in(err, "%s", parameter->name.data);
+    if (span_starts_with(name, SPAN("return_")) && !span_starts_with(name, SPAN("return_over")))
+        return fail(err, ERROR_UNKNOWN_FIELD,
+                    "unknown parameter \"%.*s\"; choose what is returned with \"outputs\", such as [\"default\", "
+                    "\"offset_mapping\"]",
+                    SPAN_ARGS(name));
     const char *names[COUNT_OF(PARAMETERS) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(PARAMETERS); i++)
         names[i] = PARAMETERS[i].name.data;
@@ -185,7 +190,7 @@ bool parameters_read(struct parameters *parameters, json_t *object, struct error
 }
 
 bool parameters_check(const struct parameters *parameters, struct error *err) {
-    bool pads = parameters->padding != PADDING_NONE && parameters->layout == LAYOUT_ROWS;
+    bool pads = parameters_pad(parameters);
     bool has_max = parameters->max_length != PARAMETER_UNSET;
     bool has_multiple = parameters->pad_to_multiple_of != PARAMETER_UNSET;
     if (parameters->stride > 0 && !parameters->return_overflowing_tokens)

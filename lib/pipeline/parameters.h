@@ -72,3 +72,7 @@ const char *offset_unit_name(enum offset_unit unit);
 static inline bool choice_or(enum choice choice, bool fallback) {
     return choice == CHOICE_DEFAULT ? fallback : choice == CHOICE_YES;
 }
+
+static inline bool parameters_pad(const struct parameters *parameters) {
+    return parameters->padding != PADDING_NONE && parameters->layout == LAYOUT_ROWS;
+}

@@ -136,3 +136,18 @@ bool repeat_constants(const struct op_call *call, struct error *err) {
             return false;
     return true;
 }
+
+size_t rows_count_equal(const struct column *column, int32_t wanted) {
+    enum { BLOCK = 16 }; /* A fixed trip count lets the compiler use vectors. */
+    const int32_t *values = column->int32s;
+    size_t count = column_items(column), found = 0, at = 0;
+    for (; at + BLOCK <= count; at += BLOCK) {
+        uint32_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block += values[at + i] == wanted;
+        found += in_block;
+    }
+    for (; at < count; at++)
+        found += values[at] == wanted;
+    return found;
+}

@@ -57,3 +57,6 @@ MUST_USE bool rows_repeat(const struct op_call *call, const struct column *input
 
 /* The op whose config is a one-row column for each output. */
 MUST_USE bool repeat_constants(const struct op_call *call, struct error *err);
+
+/* For a column of int32. */
+size_t rows_count_equal(const struct column *column, int32_t wanted);

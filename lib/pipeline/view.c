@@ -5,13 +5,9 @@
 
 #include <inttypes.h>
 
-static bool pads(const struct parameters *parameters) {
-    return parameters->padding != PADDING_NONE && parameters->layout == LAYOUT_ROWS;
-}
-
 /* The width of a batch whose longest row has this length, or SIZE_MAX if pad_to_lengths has none for it. */
 static size_t padded_width(const struct parameters *parameters, size_t length) {
-    if (!pads(parameters))
+    if (!parameters_pad(parameters))
         return length;
     if (parameters->padding == PADDING_MAX_LENGTH)
         length = size_max(length, (size_t)parameters->max_length);
@@ -187,7 +183,7 @@ void view_finish(struct view *view, const struct part *parts, size_t part_count)
             tensor->rows += part->columns[tensor->output].rows;
             tensor->items += column_items(&part->columns[tensor->output]);
         }
-        tensor->padded = tensor->sequence && pads(view->parameters);
+        tensor->padded = tensor->sequence && parameters_pad(view->parameters);
         tensor->width = tensor->rows ? padded_width(view->parameters, longest) : 0;
         if (tensor->padded && first_sequence && !view->rows_apart)
             view->padding = size_mul(tensor->rows, tensor->width) - tensor->items;
@@ -196,7 +192,7 @@ void view_finish(struct view *view, const struct part *parts, size_t part_count)
 }
 
 size_t tensor_shape(const struct view *view, const struct tensor *tensor, size_t shape[RANK_MAX]) {
-    bool is_lod = tensor->sequence && view->parameters->layout == LAYOUT_LOD;
+    bool is_lod = tensor_is_lod(view, tensor);
     size_t rank = 0;
     shape[rank++] = is_lod ? tensor->items : tensor->rows + (tensor->source == SOURCE_LOD);
     if (tensor->sequence && !is_lod)

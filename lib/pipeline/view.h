@@ -90,3 +90,7 @@ static inline bool tensor_is_ragged(const struct view *view, const struct tensor
     return tensor->sequence && !tensor->padded && view->parameters->layout == LAYOUT_ROWS &&
            tensor->items != tensor->rows * tensor->width;
 }
+
+static inline bool tensor_is_lod(const struct view *view, const struct tensor *tensor) {
+    return tensor->sequence && view->parameters->layout == LAYOUT_LOD;
+}

@@ -1,5 +1,6 @@
 /* The hot loop: words to tokens, through the cache. A batch of words has its keys made and its buckets fetched before
  * any is looked at, so that their loads overlap. A hit stores all four lanes and advances by the count. */
+#include "lib/tokenizer/engine.h"
 #include "lib/tokenizer/misses.h"
 
 /* Where the next token goes. */
@@ -9,18 +10,6 @@ struct output {
     int32_t *words;
     size_t count;
 };
-
-bool tokens_reserve(struct encoder *encoder, size_t extra) {
-    struct tokens *tokens = encoder->tokens;
-    struct arena *arena = encoder->splitting.arena;
-    struct error *err = encoder->splitting.err;
-    if (!vector_reserve(arena, &tokens->ids, extra, err))
-        return false;
-    if (!encoder->detailed)
-        return true;
-    tokens->spans.count = tokens->words.count = tokens->ids.count;
-    return vector_reserve(arena, &tokens->spans, extra, err) && vector_reserve(arena, &tokens->words, extra, err);
-}
 
 static ALWAYS_INLINE void store_lanes(struct output out, bool detailed, cache_lanes ids, cache_lanes starts,
                                       cache_lanes ends, int32_t word) {
@@ -67,7 +56,7 @@ static ALWAYS_INLINE void add_miss(const struct encoder *encoder, const struct b
                                    const struct cache_probe *probe, size_t position) {
     size_t job = misses_job(encoder->misses, word_at(batch, index), probe);
     encoder->misses->list[encoder->misses->count++] =
-        (struct miss){position, encoder->row, (uint32_t)job, batch->starts[index], word_number(batch, index)};
+        (struct miss){position, encoder->row_start, (uint32_t)job, batch->starts[index], word_number(batch, index)};
 }
 
 static struct output output_of(const struct tokens *tokens) {
@@ -134,7 +123,7 @@ static bool encode_batch(struct encoder *encoder, const struct batch *batch) {
     for (size_t i = 0; !encoder->cache && i < batch->count; i++)
         add_miss(encoder, batch, i, &(struct cache_probe){0}, encoder->tokens->ids.count);
     const struct misses *misses = encoder->misses;
-    return (encoder->row && misses->count < ENOUGH_MISSES && !misses->borrows_text) || misses_resolve(encoder);
+    return (encoder->row_start && misses->count < ENOUGH_MISSES && !misses->borrows_text) || misses_resolve(encoder);
 }
 
 bool encode_words(struct encoder *encoder, const struct text *text, const struct words *words, int32_t word_step) {

@@ -1,5 +1,6 @@
 /* One text's way through the stages: added tokens cut it into segments, each of which is normalized; normalized added
  * tokens cut that into stretches, each of which is split into words. */
+#include "lib/tokenizer/engine.h"
 #include "lib/tokenizer/misses.h"
 
 /* More than English takes, so that the first prefix tried nearly always has enough tokens. */
@@ -148,13 +149,6 @@ static struct span up_to_seam(struct span text, size_t size) {
     return text;
 }
 
-void tokens_settle(const struct encoder *encoder) {
-    struct tokens *tokens = encoder->tokens;
-    tokens->spans.count = encoder->options.spans ? tokens->ids.count : 0;
-    tokens->words.count = encoder->options.words ? tokens->ids.count : 0;
-    tokens->texts.count = encoder->options.texts ? tokens->ids.count : 0;
-}
-
 bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err) {
     if (text.size > TEXT_SIZE_LIMIT)
         return fail(err, ERROR_TOO_LARGE, "a text may have at most %zu bytes", TEXT_SIZE_LIMIT);
@@ -185,13 +179,13 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
 
 bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
                      struct error *err) {
-    encoder->row = !encoder->detailed && encoder->tokenizer->words_can_wait ? start : NULL;
+    encoder->row_start = !encoder->detailed && encoder->tokenizer->words_can_wait ? start : NULL;
     return encoder_run(encoder, text, tokens, err);
 }
 
 bool encoder_catch_up(struct encoder *encoder, size_t *start) {
-    encoder->row = start;
+    encoder->row_start = start;
     bool resolved = misses_resolve(encoder);
-    encoder->row = NULL;
+    encoder->row_start = NULL;
     return resolved;
 }

@@ -66,7 +66,7 @@ struct encoder {
     /* The text in hand. While it is encoded, only the count of `tokens->ids` is kept up. */
     struct tokens *tokens;
     size_t first_token, token_limit;
-    size_t *row; /* Its entry among the rows' starts, if misses may wait for later rows. */
+    size_t *row_start; /* Its entry among the rows' starts, if misses may wait for later rows. */
     int32_t word;
     bool after_control;
     bool continues; /* The text is a word that follows other tokens of its sequence. */

@@ -88,6 +88,7 @@ static struct digest digest_of(const struct loaded_tokenizer *loaded) {
                                  decoder.low,
                                  loaded->max_length,
                                  loaded->pads_left,
+                                 (uint32_t)loaded->pad_type_id,
                                  loaded->ends_once,
                                  loaded->truncates_left,
                                  loaded->has_token_type_ids,
@@ -114,6 +115,8 @@ static bool build(const struct draft *draft, const struct cpu *cpu, struct arena
         return false;
     int32_t pad = loaded->role_ids[ROLE_PAD], end = loaded->role_ids[ROLE_EOS];
     loaded->pad_id = pad != NO_ID ? pad : end != NO_ID ? end : 0;
+    int32_t unknown = loaded->role_ids[ROLE_UNK];
+    loaded->unknown_id = unknown == end || unknown == pad ? NO_ID : unknown;
     loaded->digest = digest_of(loaded);
     return true;
 }

@@ -30,6 +30,7 @@ struct loaded_tokenizer {
     int32_t role_ids[ROLE_COUNT]; /* Or NO_ID. `tokenizer_token` gives their text. */
     int32_t pad_id;               /* The pad token, else the end token, else 0. */
     int32_t pad_type_id;
+    int32_t unknown_id;        /* For counting: NO_ID if it also ends or pads a text. */
     bool has_token_type_ids;   /* Whether the model takes them. */
     bool split_special_tokens; /* The default. */
     bool ends_once;            /* ByT5: a template token is left out after a text that ends with it. */

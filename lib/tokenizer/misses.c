@@ -28,20 +28,21 @@ static void splice(const struct encoder *encoder, const struct misses *misses, s
     struct tokens *all = encoder->tokens;
     int32_t *ids = all->ids.data, *words = all->words.data;
     struct token_span *spans = all->spans.data;
-    size_t end = all->ids.count, *row = encoder->row;
+    size_t end = all->ids.count, *row_start = encoder->row_start;
     all->ids.count += shift;
     for (const struct miss *miss = misses->list + misses->count; miss > misses->list; end = miss->position) {
         const struct word_job *job = &misses->jobs[(--miss)->job];
         const struct word_token *tokens = encoder->work.tokens.data + job->first;
         size_t at = miss->position, later = end - at, count = job->count;
-        for (; row != miss->row; row--)
-            *row += shift;
+        for (; row_start != miss->row_start; row_start--)
+            *row_start += shift;
         memmove(ids + at + shift, ids + at, later * sizeof *ids);
         if (encoder->detailed) {
             memmove(spans + at + shift, spans + at, later * sizeof *spans);
             memmove(words + at + shift, words + at, later * sizeof *words);
         }
-        at += shift -= count;
+        shift -= count;
+        at += shift;
         for (size_t i = 0; i < count; i++)
             ids[at + i] = tokens[i].id;
         for (size_t i = 0; encoder->detailed && i < count; i++) {
@@ -63,10 +64,11 @@ bool misses_resolve(struct encoder *encoder) {
         word_cache_store(encoder->cache, misses->probes[i].bucket, misses->probes[i].key, job->word,
                          encoder->work.tokens.data + job->first, job->count);
     }
-    size_t added = 0, in_earlier_rows = 0;
+    size_t added = 0;
+    size_t in_earlier_rows = 0; /* The row in hand moves by as many. */
     for (const struct miss *miss = misses->list; miss < misses->list + misses->count; miss++) {
         added += misses->jobs[miss->job].count;
-        in_earlier_rows = miss->row == encoder->row ? in_earlier_rows : added;
+        in_earlier_rows = miss->row_start == encoder->row_start ? in_earlier_rows : added;
     }
     if (!tokens_reserve(encoder, added))
         return false;

@@ -13,9 +13,10 @@ struct cache_probe {
 };
 
 struct miss {
-    size_t position; /* Of its tokens, among those of the hits. */
-    const size_t *row;
-    uint32_t job, start;
+    size_t position;         /* Of its tokens, among those of the hits. */
+    const size_t *row_start; /* As the encoder's was. */
+    uint32_t job;
+    uint32_t start; /* In the text. */
     int32_t word;
 };
 

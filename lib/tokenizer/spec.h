@@ -173,3 +173,8 @@ struct tokenizer_spec {
     struct model_spec model;
     VECTOR(struct trim_spec) trims;
 };
+
+/* Whether `id` stands for a piece that may be used. `barred` has a flag for each id, or is NULL. */
+static inline bool is_usable(int32_t id, const bool *barred) {
+    return id != NO_ID && !(unlikely(barred) && barred[id]);
+}

@@ -65,8 +65,9 @@ MUST_USE struct encoder *encoder_open(const struct tokenizer *tokenizer, const s
 /* Appends the tokens of `text`, which is valid UTF-8 in an arena, with no template. Spans and words count from 0. */
 MUST_USE bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err);
 
-/* The same, but faster, for one of several rows. `start` is the row's entry in an array of where each row's tokens
- * start. Unless the row has enough tokens, some may be put in only by a later call, which then corrects the array. */
+/* The same, but faster, for one of several rows in the same `tokens`. `start` is the row's entry in an array of where
+ * each row's tokens start. Unless the row has enough tokens, or `start` is NULL, some may be put in only by a later
+ * call, which then corrects the array. The encoder takes nothing but such rows until it has caught up. */
 MUST_USE bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
                               struct error *err);
 

@@ -37,11 +37,6 @@ static inline struct trie_node trie_walk(const struct trie *trie, struct span ke
     return node;
 }
 
-/* Whether `id` stands for a piece that may be used. `barred` has a flag for each id, or is NULL. */
-static inline bool is_usable(int32_t id, const bool *barred) {
-    return id != NO_ID && !(unlikely(barred) && barred[id]);
-}
-
 struct trie_match {
     int32_t id;
     uint32_t size; /* 0 for no match. */

@@ -19,7 +19,7 @@ static int compare_ranges(const void *left, const void *right) {
     return (int)((const struct code_range *)left)->first - (int)((const struct code_range *)right)->first;
 }
 
-void code_set_tidy(code_set *set) {
+static void tidy(code_set *set) {
     if (set->count == 0)
         return;
     qsort(set->data, set->count, sizeof *set->data, compare_ranges);
@@ -55,7 +55,7 @@ static bool add_ranges(struct arena *arena, code_set *set, const struct code_ran
     for (size_t i = 0; i < count; i++)
         if (!vector_push(arena, set, err, ranges[i]))
             return false;
-    code_set_tidy(set);
+    tidy(set);
     return true;
 }
 

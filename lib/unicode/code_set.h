@@ -9,10 +9,8 @@ struct code_range {
     uint32_t first, last;
 };
 
-/* Push ranges in any order, then call `code_set_tidy`: all else takes and leaves them sorted and apart. */
+/* The ranges are sorted and apart. */
 typedef VECTOR(struct code_range) code_set;
-
-void code_set_tidy(code_set *set);
 
 /* The index of the first range that ends at or after `code_point`, or the count. */
 size_t code_set_seek(const code_set *set, uint32_t code_point);

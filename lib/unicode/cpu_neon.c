@@ -41,13 +41,9 @@ static size_t find(struct span text, const struct byte_set *set) {
     return find_by_blocks(text, set, match);
 }
 
-static size_t list_bits(uint64_t bits, uint32_t base, uint32_t *out) {
-    return list_bits_unrolled(bits, base, out, lowest_bit_portable);
-}
-
 static bool is_utf8(struct span text) {
     return is_utf8_by_ranges(text, in_range);
 }
 
-const struct cpu CPU_NEON = {"neon", always_available, find, match, classify, list_bits, is_utf8};
+const struct cpu CPU_NEON = {"neon", always_available, find, match, classify, list_bits_unrolled, is_utf8};
 #endif

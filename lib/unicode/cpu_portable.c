@@ -49,12 +49,8 @@ static size_t find(struct span text, const struct byte_set *set) {
     return at;
 }
 
-static size_t list_bits(uint64_t bits, uint32_t base, uint32_t *out) {
-    return list_bits_unrolled(bits, base, out, lowest_bit_portable);
-}
-
 static bool is_utf8(struct span text) {
     return utf8_valid_prefix(text) == text.size;
 }
 
-const struct cpu CPU_PORTABLE = {"portable", always_available, find, match, classify, list_bits, is_utf8};
+const struct cpu CPU_PORTABLE = {"portable", always_available, find, match, classify, list_bits_unrolled, is_utf8};

@@ -23,23 +23,17 @@ static ALWAYS_INLINE size_t find_by_blocks(struct span text, const struct byte_s
 }
 
 /* Sixteen at a time, whatever the count, so that the loop's branch is predictable. */
-static ALWAYS_INLINE size_t list_bits_unrolled(uint64_t bits, uint32_t base, uint32_t *out,
-                                               unsigned (*lowest_bit)(uint64_t)) {
+static inline size_t list_bits_unrolled(uint64_t bits, uint32_t base, uint32_t *out) {
     size_t count = (size_t)__builtin_popcountll(bits);
     do {
 #pragma GCC unroll 16
         for (size_t i = 0; i < 16; i++) {
-            out[i] = base + lowest_bit(bits);
+            out[i] = base + (uint32_t)__builtin_ctzll(bits | 1ULL << 63); /* Any value will do for no bits. */
             bits &= bits - 1;
         }
         out += 16;
     } while (bits);
     return count;
-}
-
-/* Any value will do for no bits. */
-static inline unsigned lowest_bit_portable(uint64_t bits) {
-    return (unsigned)__builtin_ctzll(bits | 1ULL << 63);
 }
 
 static ALWAYS_INLINE void classify_by_ranges(const char *block, struct byte_classes *classes,

@@ -9,7 +9,7 @@
 
 enum { FLOAT32_DIGITS = 9 };
 
-static struct tally *tally_of(struct census *census, struct span token, struct error *err) {
+static struct term_count *tally_of(struct census *census, struct span token, struct error *err) {
     int32_t index = string_table_find(&census->indexes, token);
     if (index >= 0)
         return &census->tallies.data[index];
@@ -17,7 +17,7 @@ static struct tally *tally_of(struct census *census, struct span token, struct e
         error_set(err, ERROR_TOO_LARGE, "the corpus has more distinct tokens than 32-bit ids can number");
         return NULL;
     }
-    struct tally tally = {.term = {arena_copy(census->arena, token, err), token.size}};
+    struct term_count tally = {.term = {arena_copy(census->arena, token, err), token.size}};
     if (census->of_integers)
         decimal_parse(token, &tally.integer);
     int32_t *place = tally.term.data ? string_table_place(&census->indexes, tally.term, census->arena, err) : NULL;
@@ -31,7 +31,7 @@ bool census_add_row(struct census *census, const struct span *tokens, size_t cou
     census->rows++;
     census->tokens += count;
     for (size_t i = 0; i < count; i++) {
-        struct tally *tally = tally_of(census, tokens[i], err);
+        struct term_count *tally = tally_of(census, tokens[i], err);
         if (!tally)
             return false;
         tally->occurrences++;
@@ -43,8 +43,8 @@ bool census_add_row(struct census *census, const struct span *tokens, size_t cou
 
 /* By falling count, and then by falling token. */
 static int compare_tallies(const void *a, const void *b) {
-    const struct tally *left = a;
-    const struct tally *right = b;
+    const struct term_count *left = a;
+    const struct term_count *right = b;
     if (left->occurrences != right->occurrences)
         return left->occurrences > right->occurrences ? -1 : 1;
     if (left->integer != right->integer)
@@ -79,7 +79,7 @@ static json_t *describe(const struct census *census, const struct adapt_options 
     json_t *terms = json_array();
     json_t *weights = options->weighs ? json_array() : json_null();
     for (size_t i = 0; i < census->tallies.count; i++) {
-        const struct tally *tally = &census->tallies.data[i];
+        const struct term_count *tally = &census->tallies.data[i];
         json_array_append_new(terms, token_json(census, tally->term));
         if (options->weighs)
             json_array_append_new(weights, json_real((float)log(1 + (double)census->rows / (double)(1 + tally->rows))));

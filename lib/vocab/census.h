@@ -4,7 +4,7 @@
 
 #include "lib/vocab/table.h"
 
-struct tally {
+struct term_count {
     struct span term;
     int64_t integer; /* Its value, in a census of integers. */
     uint64_t occurrences, rows, last_row;
@@ -16,7 +16,7 @@ struct census {
     bool of_integers; /* Tokens are then the text that `decimal_format` gives. */
     uint64_t rows, tokens;
     struct string_table indexes;
-    VECTOR(struct tally) tallies;
+    VECTOR(struct term_count) tallies;
 };
 
 MUST_USE bool census_add_row(struct census *census, const struct span *tokens, size_t count, struct error *err);

@@ -8,13 +8,6 @@
 
 static const char *const FAIRSEQ_SPECIALS[] = {"<s>", "<pad>", "</s>", "<unk>"};
 
-static size_t count_newlines(struct span text) {
-    size_t count = 0;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == '\n';
-    return count;
-}
-
 /* Leaves the first `entries->implied` terms for the caller. Only the first line may be blank: it can be a mask. */
 bool read_lines(struct span content, struct entries *entries, struct arena *arena, struct arena *scratch,
                 struct error *err) {
@@ -31,11 +24,8 @@ bool read_lines(struct span content, struct entries *entries, struct arena *aren
         return fail_entry(entries, last, err, "is not UTF-8; save the file in that encoding");
     entries->count = last + (text.size > 0);
     entries->terms = arena_alloc(arena, entries->count, sizeof *entries->terms, err);
-    for (size_t i = entries->implied, start = 0; entries->terms && i < entries->count; i++) {
-        const char *newline = memchr(text.data + start, '\n', text.size - start);
-        struct span line = span_slice(text, start, newline ? (size_t)(newline - text.data) : text.size);
-        start += line.size + 1;
-        line.size -= line.size && line.data[line.size - 1] == '\r';
+    struct span line;
+    for (size_t i = entries->implied; entries->terms && next_line(&text, &line); i++) {
         if (line.size == 0 && i > 0)
             return fail_entry(entries, i, err, "is blank, which would shift the ids after it");
         entries->terms[i] = line;

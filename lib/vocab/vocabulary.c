@@ -115,17 +115,53 @@ static bool read_settings(struct loader *loader, struct error *err) {
            read_token(loader, "oov_token", &vocabulary->oov_token, err);
 }
 
-/* A file of no stated format may not start like one that lists Keras's special slots, with or without a mask. */
+static bool has_tab(struct span line) {
+    return memchr(line.data, '\t', line.size);
+}
+
+static bool ends_in_count(struct span line) {
+    const char *space = memrchr(line.data, ' ', line.size);
+    int64_t count;
+    return space && decimal_parse(span_slice(line, (size_t)(space - line.data) + 1, line.size), &count);
+}
+
+static bool holds_for_all(const struct entries *entries, bool (*holds)(struct span line)) {
+    size_t index = 0;
+    while (index < entries->count && holds(entries->terms[index]))
+        index++;
+    return index > 0 && index == entries->count;
+}
+
+/* The format that lines seem to have, or NULL. Read as plain terms, such lines would leave every token unknown. */
+static const char *likelier_format(const struct entries *entries) {
+    if (!entries->are_lines || entries->count == 0)
+        return NULL;
+    struct span first = entries->terms[0], last = entries->terms[entries->count - 1];
+    bool is_object = span_starts_with(first, SPAN("{")) && span_ends_with(last, SPAN("}"));
+    bool is_list = (span_is(first, "[") || span_starts_with(first, SPAN("[\""))) && span_ends_with(last, SPAN("]"));
+    if (is_object || is_list)
+        return "\"json\"";
+    if (holds_for_all(entries, has_tab))
+        return "\"id-token\" or \"from-to\"";
+    return holds_for_all(entries, ends_in_count) ? "\"fairseq\"" : NULL;
+}
+
+/* A file of no stated format may neither look like another format nor list a special token. */
 static bool check_unambiguous(const struct loader *loader, struct error *err) {
     const struct entries *entries = &loader->entries;
-    bool masked = count_leading(entries, 0, loader->vocabulary->mask_token, 1);
-    for (size_t i = 0; i < 2; i++)
+    const char *format = likelier_format(entries);
+    if (format)
+        return fail(err, ERROR_INVALID_FILE,
+                    "does not look like one term a line. Set \"format\" to %s, or to \"lines\" if it is", format);
+    for (size_t i = 0; i < entries->count; i++) {
+        bool masked = count_leading(entries, i, loader->vocabulary->mask_token, 1);
         if (masked || count_leading(entries, i, loader->vocabulary->oov_token, 1))
             return fail_entry(
                 entries, i, err,
                 "is the %s token, so the ids are ambiguous. Set \"format\" to \"keras\" if the file lists "
                 "the special slots, or to \"%s\" if it lists terms that come after them",
                 masked ? "mask" : "OOV", entries->are_lines ? "lines" : "json");
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "server/http/response.h"
 
+#include "lib/pipeline/pipeline.h"
 #include "proto/documents.h"
 #include "server/clock.h"
 
@@ -22,6 +23,8 @@ static void list_headers(const struct call *call, const struct reply *reply, boo
     add(list, "Content-Type", reply->content_type);
     for (size_t i = 0; i < reply->header_count; i++)
         add(list, reply->headers[i].name, reply->headers[i].value);
+    if (call->refusal.code && call->entry)
+        add(list, "Tokserve-Fingerprint", call->entry->pipeline->fingerprint);
     if (call->headers.request_id)
         add(list, "X-Request-Id", call->headers.request_id);
     if (closes)

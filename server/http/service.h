@@ -11,7 +11,7 @@
 
 #include <uv.h>
 
-enum phase {
+enum service_phase {
     PHASE_SERVING,
     PHASE_DRAINING, /* Readiness fails and replies close their connections, but accepting goes on. */
     PHASE_CLOSING,  /* The listeners are closed, and so is each connection that falls idle. */
@@ -29,7 +29,7 @@ struct service {
     struct reloader *reloader;
     struct loop *loops; /* One for each worker. */
     struct cache_slot *cache_slots;
-    _Atomic enum phase phase;
+    _Atomic enum service_phase phase;
 
     atomic_size_t sockets;       /* Accepted, and not yet closed. */
     atomic_size_t seats;         /* Those of them that count toward --max-connections. The rest are refused. */

@@ -29,7 +29,7 @@ Test(json, getters_keep_the_default_and_name_the_key) {
 }
 
 Test(json, an_unknown_field_names_the_nearest) {
-    cr_expect_eq(edit_distance(SPAN("kitten"), SPAN("sitting")), 3);
+    cr_expect_null(similar_name(SPAN("kitten"), (const char *[]){"sitting", NULL}));
     cr_assert_not(json_check_fields(rig_json("{'strid': 1}"), (const char *[]){"padding", "stride", NULL}, &rig.err));
     cr_expect_str_eq(rig.err.message, "unknown field \"strid\"; did you mean \"stride\"?");
 }

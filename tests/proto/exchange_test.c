@@ -11,10 +11,31 @@ Test(exchange, takes_every_form_of_a_request) {
         "{'inputs': {'text_pair': null, 'text': ['a']}, 'outputs': ['input_ids']}",
         "{'inputs': {'text_pair': [null], 'text': ['a']}, 'outputs': ['input_ids']}",
         "{'inputs': ['a'], 'outputs': ['input_ids'], 'parameters': {'is_split_into_words': true}}",
+        ("{'inputs': {'text': [['a']], 'text_pair': [null]}, 'outputs': ['input_ids'],"
+         " 'parameters': {'is_split_into_words': true}}"),
     };
     const struct pipeline *bert = wire_pipeline("bert", NULL);
     for (size_t i = 0; i < COUNT_OF(BODIES); i++)
         expect_outputs(bert, BODIES[i], "{'input_ids': [[2, 35, 3]]}");
+}
+
+Test(exchange, rows_of_words_may_start_with_nulls) {
+    expect_outputs(wire_pipeline("bert", NULL),
+                   "{'inputs': {'text': [['a'], ['a'], ['a']], 'text_pair': [null, null, ['a']]}, 'outputs': "
+                   "['input_ids'], 'parameters': {'is_split_into_words': true, 'padding': false}}",
+                   "{'input_ids': [[2, 35, 3], [2, 35, 3], [2, 35, 3, 35, 3]]}");
+}
+
+Test(exchange, a_fresh_row_may_follow_many_repeated_ones_whatever_the_outputs) {
+    const struct pipeline *bert = wire_pipeline("bert", "{'steps': 'setdefault(`text_pair`, `a a a a a a a a`)'}");
+    static const char *const ENDS[] = {"'a']}, 'outputs': ['offset_mapping']}", "'a']}, 'outputs': ['word_ids']}"};
+    static const char *const LAST_ROWS[] = {"[[0,0],[0,1],[0,0],[0,1],[0,0],", "[-1,0,-1,0,-1,-1,"};
+    for (size_t i = 0; i < COUNT_OF(ENDS); i++) {
+        struct span body = wire_repeat("{'inputs': {'text': 'a', 'text_pair': [", "null,", 1000, ENDS[i]);
+        struct answer answer = wire_send((struct request){bert}, body);
+        cr_assert_eq(answer.code, ERROR_NONE, "%s", answer.message);
+        cr_expect(memmem(answer.body.data, answer.body.size, LAST_ROWS[i], strlen(LAST_ROWS[i])));
+    }
 }
 
 Test(exchange, errors_name_the_place_and_the_cause) {
@@ -33,6 +54,9 @@ Test(exchange, errors_name_the_place_and_the_cause) {
         {"{'input': 'a'}", "inputs", ERROR_UNKNOWN_FIELD},
         {"{'inputs': {'txt': 'a'}}", "text", ERROR_UNKNOWN_FIELD},
         {"{'inputs': 'a', 'outputs': ['word_id']}", "word_ids", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': 'a', 'outputs': ['offsets']}", "did you mean \"offset_mapping\"", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': 'a', 'truncation': true}", "expected \"inputs\", \"parameters\",", ERROR_UNKNOWN_FIELD},
+        {"{'inputs': 'a', 'parameters': {'return_offsets_mapping': true}}", "\"outputs\"", ERROR_UNKNOWN_FIELD},
         {"{'inputs': 'a', 'parameters': {'max_len': 3}}", "max_length", ERROR_UNKNOWN_FIELD},
         {"{'inputs': 'a', 'parameters': {'max_length': -1}}", "max_length: expected an integer",
          ERROR_INVALID_PARAMETER},

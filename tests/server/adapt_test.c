@@ -19,6 +19,11 @@ Test(adapt, ties_go_to_the_higher_token) {
                      "[7,10,5,-3]");
 }
 
+Test(adapt, it_does_not_write_over_its_corpus) {
+    assert_fails(ADAPT("", scratch_write("v.json", "a b\n")), 2, "is part of the corpus");
+    cr_expect_str_eq(scratch_read("v.json"), "a b\n");
+}
+
 Test(adapt, max_tokens_counts_the_mask_only_in_int_mode) {
     cr_expect_str_eq(written(ADAPT("A b, a c\r\n", "--max-tokens", "3"), "terms"), "[\"a\"]");
     cr_expect_str_eq(written(ADAPT("A b, a c\r\n", "--max-tokens", "3", "--output-mode", "count"), "terms"),

@@ -36,6 +36,15 @@ Test(vocabulary, lines_read_as_people_save_them) {
     expect_refusal("v.txt", "{'mask': ''}", "a\n", "unknown field");
 }
 
+Test(vocabulary, a_file_that_looks_like_another_format_needs_its_format_stated) {
+    expect_refusal("dict.txt", "{}", "the 90\nof 7\n", "Set \"format\" to \"fairseq\"");
+    expect_refusal("word.dic", "{}", "0\ta\n1\tb\n", "\"id-token\" or \"from-to\"");
+    expect_refusal("v.txt", "{}", "{\n \"a\": 0\n}\n", "Set \"format\" to \"json\"");
+    expect_refusal("v.txt", "{}", "[\"a\", \"b\"]", "Set \"format\" to \"json\"");
+    expect_refusal("v.txt", "{}", "[PAD]\nx\ny\n[UNK]\n", "line 4: is the OOV token");
+    expect_ids("v.txt", "{'format': 'lines'}", "{\na\n}\n", "{ a }", "1, 2, 3");
+}
+
 static uint64_t digest_of(const char *file, const char *settings, const char *content) {
     struct error err;
     const struct vocabulary *vocabulary = steps_try_vocabulary(file, settings, content, &err);

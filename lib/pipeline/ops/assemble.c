@@ -1,6 +1,7 @@
 /* A model's last step: cuts each row's texts to fit, into windows if asked, and wraps them in the template. It is the
  * only step that changes the number of rows. One pass decides the cuts and the size; a second copies. */
 #include "lib/pipeline/model_pipeline.h"
+#include "lib/pipeline/rows.h"
 #include "lib/pipeline/slice.h"
 
 enum output {
@@ -52,8 +53,8 @@ static bool cut_to_fit(const struct parameters *parameters, const size_t lengths
     size_t limit = (size_t)parameters->max_length, room = limit - added;
     if (parameters->truncation == TRUNCATION_NONE)
         return fail(err, ERROR_ROW_TOO_LONG,
-                    "has %zu tokens, and max_length is %zu. Set \"truncation\": true to cut it, add "
-                    "\"return_overflowing_tokens\": true to get windows, or raise max_length",
+                    "has %zu tokens, and max_length is %zu. Set \"truncation\": true to cut it, that and "
+                    "\"return_overflowing_tokens\": true to get windows, or a higher max_length",
                     lengths[0] + lengths[1] + added, limit);
     if (added > limit)
         return fail(err, ERROR_INVALID_PARAMETER, "max_length (%zu) is less than the %zu special tokens", limit, added);
@@ -228,13 +229,9 @@ static void add_later_windows(struct assembly *assembly, size_t row, const struc
 
 static bool allocate(struct assembly *assembly, size_t rows, size_t items, struct error *err) {
     const struct op_call *call = assembly->call;
-    struct run_limit *limit = call->run->limit;
     size_t values = size_max(rows, items);
-    if (!op_check_size(call, values, err))
-        return false;
     /* Windows multiply the input, so those of all ranges count together. */
-    if (rows > call->rows && limit &&
-        !op_check_size(call, atomic_fetch_add(&limit->dense_values, values) + values, err))
+    if (!(rows > call->rows ? op_charge(call, values, err) : op_check_size(call, values, err)))
         return false;
     assembly->offsets = arena_alloc(call->arena, size_add(rows, 1), sizeof(size_t), err);
     if (!assembly->offsets)
@@ -252,20 +249,6 @@ static bool allocate(struct assembly *assembly, size_t rows, size_t items, struc
             return false;
     }
     return true;
-}
-
-static size_t count_equal(const int32_t *values, size_t count, int32_t wanted) {
-    enum { BLOCK = 16 }; /* A fixed trip count lets the compiler use vectors. */
-    size_t found = 0, at = 0;
-    for (; at + BLOCK <= count; at += BLOCK) {
-        uint32_t in_block = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            in_block += values[at + i] == wanted;
-        found += in_block;
-    }
-    for (; at < count; at++)
-        found += values[at] == wanted;
-    return found;
 }
 
 static bool run_assemble(const struct op_call *call, struct error *err) {
@@ -299,10 +282,8 @@ static bool run_assemble(const struct op_call *call, struct error *err) {
         counts->truncated_rows += cuts[row].lost_text;
     }
     counts->tokens += assembly.items;
-    for (size_t text = 0; text < TEXT_COUNT && assembly.texts[text]; text++) {
-        const struct column *ids = assembly.texts[text][PART_IDS];
-        counts->unknown_tokens += count_equal(ids->int32s, column_items(ids), config->model->role_ids[ROLE_UNK]);
-    }
+    if (call->outputs[OUT_IDS] && config->model->unknown_id != NO_ID)
+        counts->unknown_tokens += rows_count_equal(call->outputs[OUT_IDS], config->model->unknown_id);
     arena_free(call->arena, cuts, call->rows * sizeof *cuts);
     return true;
 }

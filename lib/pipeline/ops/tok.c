@@ -1,6 +1,7 @@
 #include "lib/pipeline/fit.h"
 #include "lib/pipeline/ops/arguments.h"
 #include "lib/pipeline/parameters.h"
+#include "lib/pipeline/rows.h"
 #include "lib/tokenizer/load.h"
 #include "lib/vocab/vocabulary.h"
 
@@ -51,13 +52,6 @@ static bool encode_rows(const struct op_call *call, struct column *ids, struct e
     return true;
 }
 
-static size_t count_id(const struct column *ids, int32_t id) {
-    size_t count = 0;
-    for (size_t i = 0, end = column_items(ids); i < end; i++)
-        count += ids->int32s[i] == id;
-    return count;
-}
-
 /* Returns how many the vocabulary did not know. */
 static size_t look_up(const struct tok *tok, int32_t *restrict ids, size_t count) {
     size_t unknown = 0;
@@ -74,11 +68,6 @@ static bool run_tok(const struct op_call *call, struct error *err) {
     struct column encoded = *output;
     if (!encode_rows(call, &encoded, err))
         return false;
-    const int32_t *roles = tok->loaded->role_ids;
-    struct run_counts *counts = &call->run->counts;
-    counts->tokens += column_items(&encoded);
-    if (roles[ROLE_UNK] != NO_ID && roles[ROLE_UNK] != roles[ROLE_EOS])
-        counts->unknown_tokens += count_id(&encoded, roles[ROLE_UNK]);
     union value final_pad = output->pad;
     output->pad.int32 = tok->pad_id;
     if (!tok->fits)
@@ -86,6 +75,11 @@ static bool run_tok(const struct op_call *call, struct error *err) {
     else if (!rows_fit(call, tok->fit, &encoded, NULL, output, err))
         return false;
     output->pad = final_pad;
+    struct run_counts *counts = &call->run->counts;
+    for (size_t row = 0; row < call->rows; row++)
+        counts->tokens += column_length(output, row);
+    if (tok->loaded->unknown_id != NO_ID)
+        counts->unknown_tokens += rows_count_equal(output, tok->loaded->unknown_id);
     if (tok->looked_up)
         counts->unknown_tokens += look_up(tok, output->int32s, column_items(output));
     return true;

@@ -172,7 +172,8 @@ static bool tokenize(const struct op_call *call, bool pairs, struct error *err) 
     work.puts_off = !pairs && (work.keep == SIZE_MAX || work.options.enough);
     for (size_t row = 0; row < call->rows; row++) {
         if (!(pairs ? add_pair(&work, texts, row, err) : add_row(&work, &texts[0], row, err))) {
-            op_blame_row(call, row);
+            if (err->code == ERROR_INVALID_INPUT)
+                op_blame_row(call, row);
             return false;
         }
     }

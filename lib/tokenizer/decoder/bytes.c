@@ -10,7 +10,9 @@ enum repair {
     REPAIR_DROP,
 };
 
-#define REPLACEMENT SPAN("\xEF\xBF\xBD")
+/* Padded, since later steps search it by blocks. */
+static const char REPLACEMENT_BYTES[3 + ARENA_PADDING] = "\xEF\xBF\xBD";
+static const struct span REPLACEMENT = {REPLACEMENT_BYTES, 3};
 
 /* The length of the broken sequence that `bytes` starts with. Its second byte decides whether it can be completed. */
 static size_t broken_length(struct span bytes) {

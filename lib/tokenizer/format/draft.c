@@ -31,22 +31,11 @@ bool draft_read_lines(struct draft *draft, const char *path, struct span *text) 
         return fail(draft->err, ERROR_INVALID_FILE, "%s: the file is empty", path);
     if (!check_saved_lines(*text, ERROR_INVALID_FILE, draft->err))
         return fail_in(draft->err, "%s", path);
-    size_t valid = utf8_valid_prefix(*text), line = 1;
+    size_t valid = utf8_valid_prefix(*text);
     if (valid == text->size)
         return true;
-    for (size_t i = 0; i < valid; i++)
-        line += text->data[i] == '\n';
+    size_t line = 1 + count_newlines(span_slice(*text, 0, valid));
     return fail(draft->err, ERROR_INVALID_FILE, "%s: line %zu: the text is not UTF-8", path, line);
-}
-
-bool next_line(struct span *text, struct span *line) {
-    if (text->size == 0)
-        return false;
-    const char *end = memchr(text->data, '\n', text->size);
-    *line = end ? span_slice(*text, 0, (size_t)(end - text->data)) : *text;
-    *text = span_slice(*text, line->size + (end != NULL), text->size);
-    line->size -= span_ends_with(*line, SPAN("\r"));
-    return true;
 }
 
 bool draft_reserve_pieces(struct draft *draft, size_t count) {

@@ -48,9 +48,6 @@ bool draft_override(struct draft *draft, enum override option, bool value);
 /* UTF-8 text, less its BOM and any white space at its end. Take it apart with `next_line`. */
 MUST_USE bool draft_read_lines(struct draft *draft, const char *path, struct span *text);
 
-/* Cuts a line off `text`, and drops its LF or CRLF. False at the end. */
-bool next_line(struct span *text, struct span *line);
-
 MUST_USE bool draft_reserve_pieces(struct draft *draft, size_t count);
 MUST_USE bool draft_add_piece(struct draft *draft, struct piece piece);
 

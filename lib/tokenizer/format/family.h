@@ -21,6 +21,7 @@ struct family {
     const char *tokens[ROLE_COUNT];
     enum recipe recipe;
     bool takes_token_types, pads_left;
+    int32_t pad_type_id;
 };
 
 /* These give NULL for a name that has no defaults. */

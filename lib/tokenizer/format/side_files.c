@@ -115,6 +115,7 @@ static bool add_clean_up(struct draft *draft) {
 bool side_files_apply(struct draft *draft) {
     struct loaded_tokenizer *result = &draft->result;
     result->has_token_type_ids = takes_token_types(draft);
+    result->pad_type_id = draft->side->family ? draft->side->family->pad_type_id : 0;
     return side_files_get_limit(draft, SIDE_TOKENIZER_CONFIG, "max_len", &result->max_length) &&
            side_files_get_limit(draft, SIDE_TOKENIZER_CONFIG, "model_max_length", &result->max_length) &&
            get_side(draft, "padding_side", &result->pads_left) &&

@@ -1,6 +1,7 @@
 /* tiktoken's rank files: on each line a token in base64, a space and its rank, which is its id. The pattern and the
  * special tokens are not in the file, so they come from its name or from the options. */
 #include "lib/base/base64.h"
+#include "lib/base/saved_text.h"
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/merges.h"

@@ -76,14 +76,20 @@ static bool parse(struct draft *draft, struct span whole, json_t **document) {
     return false;
 }
 
+static bool check_is_tokenizer(struct draft *draft, const json_t *document) {
+    return !json_object_get(document, "pipelines") ||
+           fail(draft->err, ERROR_INVALID_FILE, "this is a configuration and not a tokenizer; give it with --config");
+}
+
 bool read_tokenizer_json(struct draft *draft, const char *const *paths) {
     struct span text;
     json_t *document;
     if (!file_read(draft->log, draft->arena, paths[0], &text, draft->err))
         return false;
-    if (!parse(draft, text, &document) || !check_version(draft, document) || !read_normalizers(draft, document) ||
-        !read_pretokenizers(draft, document) || !read_model(draft, document) || !read_added_tokens(draft, document) ||
-        !read_post_processors(draft, document) || !read_decoders(draft, document))
+    if (!parse(draft, text, &document) || !check_is_tokenizer(draft, document) || !check_version(draft, document) ||
+        !read_normalizers(draft, document) || !read_pretokenizers(draft, document) || !read_model(draft, document) ||
+        !read_added_tokens(draft, document) || !read_post_processors(draft, document) ||
+        !read_decoders(draft, document))
         return fail_in_file(draft, paths[0]);
     choose_rules(&draft->spec, document);
     read_defaults(draft, document);

@@ -1,4 +1,5 @@
 /* GPT-2's byte-level BPE in two files: vocab.json and merges.txt, first published as encoder.json and vocab.bpe. */
+#include "lib/base/saved_text.h"
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/merges.h"

@@ -1,4 +1,5 @@
 /* BERT's vocab.txt: one WordPiece token a line. */
+#include "lib/base/saved_text.h"
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/side_files.h"

@@ -1,7 +1,6 @@
 /* BPE: spell the word as symbols, cut it wherever no merge could join two of them, and merge each part. */
 #include "lib/tokenizer/model/bpe.h"
 
-#include "lib/tokenizer/trie.h"
 #include "lib/unicode/byte_alphabet.h"
 
 enum { SHORT_WORD = 16 };

@@ -5,8 +5,8 @@
 
 enum { POSITION_BITS = 6, POSITIONS = 1 << POSITION_BITS, SCAN_LIMIT = POSITIONS - 2 };
 
-/* Keys are kept as the floats with the same bits, because every CPU has a vector minimum of floats. The top bit makes
- * them ordinary numbers. */
+/* Keys are kept as the floats with the same bits, because every CPU has a vector minimum of floats. This bit keeps
+ * them from being subnormal. */
 static const uint32_t KEY_BASE = 1U << 30;
 static const uint32_t NO_KEY = KEY_BASE | (uint32_t)NO_MERGE << POSITION_BITS;
 

@@ -1,6 +1,5 @@
 #include "lib/tokenizer/model/model.h"
 
-#include "lib/tokenizer/trie.h"
 #include "lib/vocab/table.h"
 
 static const struct model *(*const BUILDERS[])(const struct model_source *, struct arena *, struct error *) = {

@@ -1,6 +1,5 @@
 /* A word is one token, or unknown. */
 #include "lib/tokenizer/model/model.h"
-#include "lib/tokenizer/trie.h"
 #include "lib/vocab/table.h"
 
 struct wordlevel {

@@ -67,6 +67,12 @@ Test(side_files, a_class_that_exists_only_in_python_is_refused) {
     expect_refusal(rig.folder, NULL, ERROR_UNSUPPORTED, "\"MyTokenizer\" is supported only with a tokenizer.json");
 }
 
+Test(side_files, xlnet_pads_token_types_with_3) {
+    rig_copy("tokenizer.json", "unigram/tokenizer.json");
+    rig_write_json("tokenizer_config.json", "{'tokenizer_class': 'XLNetTokenizer'}");
+    cr_expect_eq(rig_load(rig.folder, NULL)->pad_type_id, 3);
+}
+
 Test(side_files, a_broken_one_fails_the_load) {
     rig_copy("tokenizer.json", "bert/tokenizer.json");
     rig_write_json("tokenizer_config.json", "{'padding_side': 'up'}");

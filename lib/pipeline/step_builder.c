@@ -1,7 +1,7 @@
 /* Turns written steps into nodes: finds each op, binds its arguments and builds it. */
 #include "lib/pipeline/graph.h"
 #include "lib/pipeline/ops/table.h"
-#include "lib/pipeline/step.h"
+#include "lib/pipeline/step_parser.h"
 
 static bool bind_argument(const struct op_kind *kind, const struct step_argument *argument, size_t position,
                           json_t *bound, struct error *err) {

@@ -1,4 +1,4 @@
-#include "lib/pipeline/step.h"
+#include "lib/pipeline/step_parser.h"
 
 #include "lib/base/utf8.h"
 
