@@ -45,6 +45,8 @@ struct codec {
     bool (*run)(const struct exchange *exchange, struct run *run, struct column *outputs, struct error *err);
     bool (*draft)(struct exchange *exchange);
     bool one_range;
+    /* If not NULL, turns "row N" in a message into what the sender calls that row. */
+    void (*rename_row)(struct error *err, size_t row);
 };
 
 extern const struct codec JSON_CODEC, DECODE_CODEC, EXPLAIN_CODEC, OIP_CODEC, LINES_CODEC;
@@ -54,9 +56,6 @@ extern const struct codec JSON_CODEC, DECODE_CODEC, EXPLAIN_CODEC, OIP_CODEC, LI
 /* exchange.c: the usual `run`. */
 MUST_USE bool exchange_run_pipeline(const struct exchange *exchange, struct run *run, struct column *outputs,
                                     struct error *err);
-
-/* lines.c: turns "row N" in a message into the line that it came from. */
-void name_line_for_row(struct error *err, size_t row);
 
 /* batch.c */
 MUST_USE bool exchange_start_inputs(struct exchange *exchange, const struct pipeline *pipeline);

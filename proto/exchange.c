@@ -141,8 +141,8 @@ static void run_range(struct exchange *exchange, size_t index, struct word_cache
     range->counts = run.counts;
     if (done)
         return;
-    if (exchange->codec == &LINES_CODEC && run.blamed_row != SIZE_MAX)
-        name_line_for_row(&range->error, run.row_base + run.first_row + run.blamed_row);
+    if (exchange->codec->rename_row && run.blamed_row != SIZE_MAX)
+        exchange->codec->rename_row(&range->error, run.row_base + run.first_row + run.blamed_row);
     while (index < failed && !atomic_compare_exchange_weak(&exchange->failed_range, &failed, index)) {
     }
 }

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-void name_line_for_row(struct error *err, size_t row) {
+static void name_line_for_row(struct error *err, size_t row) {
     char place[32];
     int size = snprintf(place, sizeof place, "row %zu: ", row);
     const char *found = strstr(err->message, place);
@@ -105,4 +105,4 @@ static bool draft_lines(struct exchange *exchange) {
     return true;
 }
 
-const struct codec LINES_CODEC = {read_lines, exchange_run_pipeline, draft_lines};
+const struct codec LINES_CODEC = {read_lines, exchange_run_pipeline, draft_lines, .rename_row = name_line_for_row};

@@ -29,8 +29,11 @@ class Span:
 
 def post(url: str, body: Any) -> Any:
     request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request) as reply:
-        return json.load(reply)
+    try:
+        with urllib.request.urlopen(request) as reply:
+            return json.load(reply)
+    except OSError as error:
+        raise SystemExit(f"{url}: {error}") from None
 
 
 def logits_of(reply: Any) -> Any:
