@@ -20,9 +20,21 @@ struct unigram {
 /* The best path that ends at a byte, by its last token. */
 struct path {
     double score;
-    int32_t id;
-    uint32_t start;
+    union {
+        struct {
+            int32_t id;
+            uint32_t start;
+        };
+        uint64_t token; /* Both at once. */
+    };
 };
+
+/* Without a branch, which nothing could predict. */
+static ALWAYS_INLINE void keep_better(struct path *best, struct path candidate) {
+    uint64_t is_better = -(uint64_t)(candidate.score > best->score);
+    best->token ^= (best->token ^ candidate.token) & is_better;
+    best->score = candidate.score > best->score ? candidate.score : best->score;
+}
 
 static ALWAYS_INLINE double add_scores(double a, double b, bool floats) {
     return floats ? (float)(a + b) : a + b;
@@ -49,8 +61,7 @@ static ALWAYS_INLINE bool find_paths(const struct unigram *self, struct model_wo
                 continue;
             known |= end == next;
             double candidate = add_scores(score, self->scores[node.id], floats);
-            if (candidate > paths[end].score)
-                paths[end] = (struct path){candidate, node.id, (uint32_t)start};
+            keep_better(&paths[end], (struct path){candidate, .id = node.id, .start = (uint32_t)start});
         }
         if (likely(known))
             continue;
@@ -58,7 +69,7 @@ static ALWAYS_INLINE bool find_paths(const struct unigram *self, struct model_wo
         if (candidate > paths[next].score) {
             if (!model_has_unknown(&self->model, work))
                 return false;
-            paths[next] = (struct path){candidate, self->model.unknown_id, (uint32_t)start};
+            paths[next] = (struct path){candidate, .id = self->model.unknown_id, .start = (uint32_t)start};
         }
     }
     return true;
@@ -149,6 +160,7 @@ const struct model *unigram_build(const struct model_source *source, struct aren
     if (!crosses_spaces && space != NO_ID && space != spec->unknown_id)
         self->model.barrier = SPAN(" ");
     self->model.encode = encode;
+    self->model.costly = true;
     self->model.depends_on_prefix = true;
     self->model.shows_unknown_text = true;
     return &self->model;
