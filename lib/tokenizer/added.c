@@ -31,6 +31,11 @@ static bool has_trait_before(struct span text, size_t at, uint32_t trait) {
     return at > 0 && has_trait_at(text, utf8_start(text.data, at - 1), trait);
 }
 
+static bool is_stripped(const struct added_token *token, struct span text, size_t at) {
+    return has_trait_at(text, at, TRAIT_WHITE) ||
+           (token->python_strips && at < text.size && text.data[at] >= 0x1C && text.data[at] <= 0x1F);
+}
+
 /* A match that is then turned down still hides any that overlap it, except that tokenizers 1.0 looks inside words. */
 static const struct added_token *find_token(struct added_scan *scan, size_t *start) {
     const struct added_set *set = scan->set;
@@ -65,13 +70,13 @@ bool added_scan_next(struct added_scan *scan, struct added_step *step) {
     }
     size_t end = scan->search;
     if (token->lstrip) {
-        while (start > scan->done && has_trait_before(text, start, TRAIT_WHITE))
+        while (start > scan->done && is_stripped(token, text, utf8_start(text.data, start - 1)))
             start = utf8_start(text.data, start - 1);
         start = size_max(start, scan->done);
     }
     if (token->rstrip) {
         end = size_max(end, scan->white_end);
-        while (has_trait_at(text, end, TRAIT_WHITE))
+        while (is_stripped(token, text, end))
             end += utf8_length(text.data[end]);
         scan->white_end = end;
         scan->search = token->newer_rules ? end : scan->search;

@@ -44,10 +44,9 @@ static int32_t word_number(const struct batch *batch, size_t index) {
 static void make_probes(const struct word_cache *cache, struct batch batch, struct cache_probe *probes) {
     const struct cache_key seed = cache->seed;
     struct cache_bucket *buckets = cache->buckets;
-    unsigned shift = cache->shift;
     for (size_t i = 0; i < batch.count; i++) {
         struct cache_key key = cache_key_of(word_at(&batch, i), seed);
-        probes[i] = (struct cache_probe){key, &buckets[cache_hash(key, seed) >> shift]};
+        probes[i] = (struct cache_probe){key, &buckets[cache_hash(key, seed) >> (64 - CACHE_BUCKET_BITS)]};
         __builtin_prefetch(probes[i].bucket);
     }
 }

@@ -21,9 +21,7 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
         .model = tokenizer->model,
         .barred = bars ? tokenizer->special : NULL,
         .caches = caches,
-        .cache = caches && tokenizer->has_short_words
-                     ? word_cache_for(caches, tokenizer->digest.low + bars, tokenizer->model->costly)
-                     : NULL,
+        .cache = caches && tokenizer->has_short_words ? word_cache_for(caches, tokenizer->digest.low + bars) : NULL,
         .normalizing = workspace,
         .splitting = workspace,
         .misses = misses,

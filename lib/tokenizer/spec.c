@@ -102,7 +102,7 @@ struct digest spec_digest(const struct tokenizer_spec *spec) {
     for (size_t i = 0; i < spec->added_tokens.count; i++) {
         const struct added_token *token = &spec->added_tokens.data[i];
         ADD_NUMBERS(&state, token->id, token->special, token->normalized, token->single_word, token->lstrip,
-                    token->rstrip, token->verbatim, token->newer_rules);
+                    token->rstrip, token->verbatim, token->newer_rules, token->python_strips);
         add_bytes(&state, token->text);
     }
     add_stages(&state, spec);

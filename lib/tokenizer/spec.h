@@ -129,8 +129,9 @@ struct added_token {
     struct span text;
     int32_t id;
     bool special, normalized, single_word, lstrip, rstrip;
-    bool verbatim;    /* Matched in normalized text as it stands, without being normalized itself. */
-    bool newer_rules; /* Matched as by tokenizers 1.0, which has other word characters and no overlaps. */
+    bool verbatim;      /* Matched in normalized text as it stands, without being normalized itself. */
+    bool newer_rules;   /* Matched as by tokenizers 1.0, which has other word characters and no overlaps. */
+    bool python_strips; /* Python's white space includes U+001C to U+001F. */
 };
 
 enum template_source { TEMPLATE_TOKEN, TEMPLATE_FIRST, TEMPLATE_SECOND };

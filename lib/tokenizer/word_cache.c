@@ -2,9 +2,10 @@
 
 #include <sys/mman.h>
 
-/* The table is one or two huge pages, aligned within a block that has one more. The ring takes the larger end. */
+/* The table is two huge pages, aligned within a block that has one more. The ring takes the larger end. */
 enum {
     HUGE_PAGE = 2 << 20,
+    TABLE_SIZE = sizeof(struct cache_bucket) << CACHE_BUCKET_BITS,
     RING_SIZE = HUGE_PAGE / 2,
     RECORD_LIMIT = CACHE_LONG_WORD + CACHE_LONG_WORD / CACHE_LANES * sizeof(struct cache_group),
     STALE_AFTER = 4096, /* Batches of other tokenizers, after which a cache gives way to a new one. */
@@ -16,9 +17,9 @@ enum {
 const struct cache_key CACHE_KEY_PADDING[] = {PAD(0), PAD(1), PAD(2),  PAD(3),  PAD(4),  PAD(5),  PAD(6),  PAD(7),
                                               PAD(8), PAD(9), PAD(10), PAD(11), PAD(12), PAD(13), PAD(14), PAD(15)};
 
-static struct word_cache *allocate(struct memory *budget, uint64_t tag, size_t table_size) {
+static struct word_cache *allocate(struct memory *budget, uint64_t tag) {
     struct error ignored;
-    struct word_cache *cache = memory_alloc(budget, sizeof *cache + table_size + HUGE_PAGE, &ignored);
+    struct word_cache *cache = memory_alloc(budget, sizeof *cache + TABLE_SIZE + HUGE_PAGE, &ignored);
     if (!cache)
         return NULL;
     char *block = (char *)(cache + 1);
@@ -26,14 +27,13 @@ static struct word_cache *allocate(struct memory *budget, uint64_t tag, size_t t
     *cache = (struct word_cache){.tag = tag,
                                  .seed = {random_seed() | 1, random_seed() | 1},
                                  .buckets = (struct cache_bucket *)(block + gap),
-                                 .shift = 64 - (unsigned)__builtin_ctzll(table_size / sizeof *cache->buckets),
-                                 .ring = gap >= RING_SIZE ? block : block + gap + table_size};
-    madvise(cache->buckets, table_size, MADV_HUGEPAGE);
-    memset(cache->buckets, 0, table_size);
+                                 .ring = gap >= RING_SIZE ? block : block + gap + TABLE_SIZE};
+    madvise(cache->buckets, TABLE_SIZE, MADV_HUGEPAGE);
+    memset(cache->buckets, 0, TABLE_SIZE);
     return cache;
 }
 
-struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, bool large) {
+struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag) {
     caches->clock++;
     struct word_cache **link = &caches->first;
     while (*link && (*link)->tag != tag && caches->clock - (*link)->last_used <= STALE_AFTER)
@@ -44,7 +44,7 @@ struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, bool
     } else {
         word_caches_release(&(struct word_caches){.first = cache}); /* It is stale, and so are all after it. */
         *link = NULL;
-        if (!(cache = allocate(caches->budget, tag, large ? 2 * HUGE_PAGE : HUGE_PAGE)))
+        if (!(cache = allocate(caches->budget, tag)))
             return NULL;
     }
     cache->last_used = caches->clock;

@@ -15,6 +15,7 @@
 enum {
     CACHE_SHORT_WORD = 15,
     CACHE_LONG_WORD = 32, /* Longer ones seldom recur. */
+    CACHE_BUCKET_BITS = 16,
     CACHE_LANES = 4,
     CACHE_END_SHIFT = 24,
     CACHE_START_SHIFT = 28,
@@ -37,13 +38,12 @@ struct word_cache {
     uint64_t tag, last_used;
     struct cache_key seed;
     struct cache_bucket *buckets;
-    unsigned shift; /* Turns a hash into the index of a bucket. */
     char *ring;
     uint64_t ring_written;
 };
 
 /* The cache for whatever `tag` stands for, or NULL if the budget has no room for it. */
-struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, bool large);
+struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag);
 
 static inline struct cache_key cache_load(const char *bytes) {
     struct cache_key key;

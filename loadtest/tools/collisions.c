@@ -86,7 +86,7 @@ static double seconds_for(const struct pipeline *pipeline, struct word_list word
 
 static void empty_cache(void) {
     if (caches.first)
-        memset(caches.first->buckets, 0, sizeof(struct cache_bucket) << (64 - caches.first->shift));
+        memset(caches.first->buckets, 0, sizeof(struct cache_bucket) << CACHE_BUCKET_BITS);
 }
 
 static void compare(const char *table, const char *attack, const struct pipeline *pipeline, struct word_list missing,
@@ -121,7 +121,7 @@ static struct word_list words_of_one_bucket(const struct word_cache *cache, size
     for (size_t i = 0; i < CHOSEN; i++) {
         char *letters = (char *)word_at(words, i).data;
         struct span word = {letters - joins_space, size + joins_space};
-        while (cache_hash(cache_key_of(word, cache->seed), cache->seed) >> cache->shift != 0)
+        while (cache_hash(cache_key_of(word, cache->seed), cache->seed) >> (64 - CACHE_BUCKET_BITS) != 0)
             letters[lrand48() % 8] = (char)('a' + lrand48() % 26);
     }
     return words;
@@ -129,7 +129,7 @@ static struct word_list words_of_one_bucket(const struct word_cache *cache, size
 
 static size_t buckets_in_use(const struct word_cache *cache) {
     size_t count = 0;
-    for (size_t i = 0; i < (size_t)1 << (64 - cache->shift); i++)
+    for (size_t i = 0; i < (size_t)1 << CACHE_BUCKET_BITS; i++)
         count += cache->buckets[i].keys[0].low != 0;
     return count;
 }

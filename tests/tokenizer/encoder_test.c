@@ -1,6 +1,7 @@
 /* The engine's shortcuts change no result: each is compared with the way that does without it. */
 #include "lib/base/size.h"
 #include "lib/base/utf8.h"
+#include "lib/tokenizer/word_cache.h"
 #include "tests/support/tokenizer.h"
 
 #include <stdlib.h>
@@ -189,11 +190,12 @@ Test(encoder, caches_keep_to_their_budget_and_stale_ones_give_way) {
     encode(bert, (struct encode_options){0}, &caches, text);
     size_t for_bert = budget.used;
     cr_assert_gt(for_bert, 0);
+    uint64_t bert_tag = caches.first->tag;
     cr_assert_gt(encode(roberta, (struct encode_options){0}, &caches, text).ids.count, 0);
-    cr_assert_eq(budget.used, for_bert);
+    cr_assert(budget.used == for_bert && caches.first->tag == bert_tag);
     for (size_t i = 0; i < 5000; i++)
         cr_assert(encoder_open(roberta->tokenizer, &(struct encode_options){0}, &caches, &rig.arena, &rig.err));
-    cr_assert_gt(budget.used, for_bert);
+    cr_assert(budget.used == for_bert && caches.first->tag != bert_tag);
     word_caches_release(&caches);
     cr_assert_eq(budget.used, 0);
 }

@@ -17,7 +17,8 @@ static bool add_byte(struct draft *draft, uint8_t byte) {
 
 static bool add_role(struct draft *draft, enum token_role role, struct span text, int32_t id) {
     draft->result.role_ids[role] = id;
-    return draft_add_token(draft, (struct added_token){text, id, .special = true, .lstrip = true, .rstrip = true});
+    return draft_add_token(
+        draft, (struct added_token){text, id, .special = true, .lstrip = true, .rstrip = true, .python_strips = true});
 }
 
 bool read_byt5(struct draft *draft, const char *const *paths) {

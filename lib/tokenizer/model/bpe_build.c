@@ -228,7 +228,6 @@ const struct model *bpe_build(const struct model_source *source, struct arena *a
     *self = (struct bpe){source->common, .raw_bytes = spec->raw_bytes, .was_alphabet = spec->was_alphabet,
                          .fuse_unknown = spec->fuse_unknown};
     self->model.encode = bpe_encode;
-    self->model.costly = true;
     struct arena temporary = {.memory = arena->memory};
     struct workspace workspace = {&temporary, .err = err};
     struct study study = {self, spec, source->id_count, arena, &temporary, err, .work = {&workspace}};

@@ -30,8 +30,6 @@ struct model {
     bool depends_on_prefix;  /* Even so, the part of a word past a barrier cannot be encoded alone. */
     bool shows_unknown_text; /* An unknown token is shown as the text that it covers. */
 
-    bool costly; /* Enough to earn a larger word cache. */
-
     enum dialect dialect;
     int32_t unknown_id;
     const int32_t *byte_ids; /* NULL without byte fallback. */

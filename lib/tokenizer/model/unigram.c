@@ -160,7 +160,6 @@ const struct model *unigram_build(const struct model_source *source, struct aren
     if (!crosses_spaces && space != NO_ID && space != spec->unknown_id)
         self->model.barrier = SPAN(" ");
     self->model.encode = encode;
-    self->model.costly = true;
     self->model.depends_on_prefix = true;
     self->model.shows_unknown_text = true;
     return &self->model;

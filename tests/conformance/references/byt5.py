@@ -1,11 +1,22 @@
 """ByT5Tokenizer as the reference. It has no offsets or windows, so an equivalent in tokenizers gives those."""
 
+import re
+
 import orjson
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import ByT5Tokenizer
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
+from ..session import Undefined
 from .huggingface import HuggingFace
+
+STRIPPING_TOKEN = re.compile(r"\s*<(pad|/s|unk)>\s*")
+SEPARATORS = dict.fromkeys(range(0x1C, 0x20), " ")
+
+
+def with_spaces(text):
+    """Python strips U+001C to U+001F beside these tokens, and tokenizers does not, so it is given spaces there."""
+    return STRIPPING_TOKEN.sub(lambda match: match[0].translate(SEPARATORS), text)
 
 
 class ByT5(HuggingFace):
@@ -27,7 +38,14 @@ class ByT5(HuggingFace):
         pairs = zip(window.ids, window.tokens, strict=True)
         return [token if id_ in self.special_ids else self.token(id_) for id_, token in pairs]
 
+    def plain(self, texts):
+        return super().plain(list(map(with_spaces, texts)))
+
     def encode_rows(self, rows, call):
+        texts = [text for row in rows for text in row]
+        words = [word for text in texts for word in text] if call.is_split_into_words else texts
+        if any(with_spaces(word) != word for word in words):
+            raise Undefined("the equivalent would spell such a token with spaces")
         encodings = super().encode_rows(rows, call)
         for encoding in encodings:
             encoding.__setstate__(orjson.dumps(self.end_once(orjson.loads(encoding.__getstate__()))))
