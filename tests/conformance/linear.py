@@ -23,8 +23,8 @@ FAMILIES = (
 )
 CHARACTERS = {"letter": "a", "dots": ".", "spaces": " ", "digits": "1", "ideographs": "中", "marks": "\u0301"}
 MEGABYTE = 10**6
-# Quadratic time gives 100. Outgrowing the processor's caches alone can give 20.
-WORST_RATIO = 30
+# Quadratic time gives 100. Outgrowing the processor's caches alone can give 15.
+WORST_RATIO = 20
 
 
 def run(settings, is_wanted):

@@ -1,7 +1,9 @@
-/* A few symbols are scanned for their best pair; more go through a heap, in O(n log n). Each merge needs two lookups
+/* A few symbols are scanned for their best pair; more go through a queue, in O(n log n). Each merge needs two lookups
  * that miss the CPU's nearer caches, so short parts go in rounds: all pick a pair, all merge it and ask for its new
  * neighbours' slots, and only then are those read. */
 #include "lib/tokenizer/model/merge.h"
+
+#include "lib/tokenizer/model/pair_queue.h"
 
 enum { POSITION_BITS = 6, POSITIONS = 1 << POSITION_BITS, SCAN_LIMIT = POSITIONS - 2 };
 
@@ -131,56 +133,33 @@ void merge_flush(struct merge_queue *queue) {
     queue->part_count = queue->link_count = queue->question_count = 0;
 }
 
-struct heap {
-    uint64_t *keys; /* The rank above the position. */
-    size_t count;
-};
-
-static void heap_push(struct heap *heap, uint32_t rank, uint32_t position) {
-    if (rank == NO_MERGE)
-        return;
-    uint64_t key = (uint64_t)rank << 32 | position;
-    size_t at = heap->count++;
-    for (; at > 0 && heap->keys[(at - 1) / 2] > key; at = (at - 1) / 2)
-        heap->keys[at] = heap->keys[(at - 1) / 2];
-    heap->keys[at] = key;
+static ALWAYS_INLINE void note_answer(struct merge_question question, struct merge_link *links, uint32_t *ranks,
+                                      struct pair_queue *pairs, const bool *barred) {
+    uint32_t rank = ranks[question.at] = answer(question, links, barred);
+    if (rank != NO_MERGE)
+        pair_queue_push(pairs, (struct ranked_pair){rank, question.at});
 }
 
-static uint64_t heap_pop(struct heap *heap) {
-    uint64_t *keys = heap->keys;
-    uint64_t top = keys[0];
-    uint64_t last = keys[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * child + 1) {
-        child += keys[child + 1] < keys[child];
-        if (keys[child] >= last)
-            break;
-        keys[at] = keys[child];
-    }
-    keys[at] = last;
-    return top;
-}
-
-/* Each merge takes one of the heap's keys and adds at most two. */
-static bool merge_by_heap(const struct merge_table *table, const struct model_work *work, struct merge_part part) {
-    size_t size = (size_t)part.count + 2;
+static bool merge_long_part(const struct merge_table *table, const struct model_work *work, struct merge_part part) {
+    size_t size = (size_t)part.count + 2, capacity = 2 * size; /* Each merge takes one pair and adds at most two. */
+    if (capacity >= UINT32_MAX)
+        return fail(work->workspace->err, ERROR_TOO_LARGE, "a word is too long");
     struct merge_link *links =
-        workspace_scratch(work->workspace, size, sizeof *links + 2 * sizeof(uint64_t) + sizeof(uint32_t));
+        workspace_scratch(work->workspace, size * (sizeof *links + sizeof(uint32_t)) + pair_queue_size(capacity), 1);
     if (!links)
         return false;
-    struct heap heap = {(uint64_t *)(links + size), 0};
-    uint32_t *ranks = (uint32_t *)(heap.keys + 2 * size);
+    uint32_t *ranks = (uint32_t *)(links + size);
+    struct pair_queue pairs = pair_queue_start(ranks + size, capacity);
     start_links(links, part);
     for (uint32_t at = 1; at < part.count; at++)
-        heap_push(&heap, ranks[at] = answer(make_link(table, links, part, at), links, work->barred), at);
-    while (heap.count) {
-        uint64_t key = heap_pop(&heap);
-        if (ranks[(uint32_t)key] != key >> 32)
+        note_answer(make_link(table, links, part, at), links, ranks, &pairs, work->barred);
+    for (struct ranked_pair pair; pair_queue_pop(&pairs, &pair);) {
+        if (ranks[pair.position] != pair.rank)
             continue; /* The pair has changed since. */
         struct merge_question questions[2];
-        ranks[join(table, links, 0, (uint32_t)key, questions)] = NO_MERGE;
+        ranks[join(table, links, 0, pair.position, questions)] = NO_MERGE;
         for (size_t i = 0; i < COUNT_OF(questions); i++)
-            heap_push(&heap, ranks[questions[i].at] = answer(questions[i], links, work->barred), questions[i].at);
+            note_answer(questions[i], links, ranks, &pairs, work->barred);
     }
     write_back(links, part);
     return true;
@@ -189,7 +168,7 @@ static bool merge_by_heap(const struct merge_table *table, const struct model_wo
 bool merge_later(struct merge_queue *queue, struct word_token *symbols, size_t count) {
     const struct merge_table table = *queue->table;
     if (count > SCAN_LIMIT)
-        return merge_by_heap(&table, queue->work, (struct merge_part){symbols, 0, (uint32_t)count});
+        return merge_long_part(&table, queue->work, (struct merge_part){symbols, 0, (uint32_t)count});
     size_t size = count + MERGE_SCAN_STRIDE;
     if (queue->part_count == MERGE_QUEUE_PARTS || queue->link_count + size > MERGE_QUEUE_LINKS)
         merge_flush(queue);

@@ -1,5 +1,5 @@
 /* BPE against its definition, on random vocabularies over bytes: pruned merges, cuts, head starts, the scan and the
- * heap must all agree with merging the best pair, one at a time. */
+ * queue must all agree with merging the best pair, one at a time. */
 #include "lib/tokenizer/model/model.h"
 #include "tests/support/stages.h"
 
