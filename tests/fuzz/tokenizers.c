@@ -2,6 +2,7 @@
 #include "tests/fuzz/target.h"
 
 #include "lib/base/size.h"
+#include "lib/base/utf8.h"
 #include "lib/tokenizer/pattern.h"
 
 static bool encode(const struct loaded_tokenizer *loaded, struct encode_options options, struct word_caches *caches,
@@ -38,6 +39,32 @@ static void check_decoding(const struct loaded_tokenizer *loaded, const int32_t 
         REQUIRE(utf8_valid_prefix(text) == text.size);
 }
 
+/* The text in four rows, whose misses go to the model together. */
+static void check_rows(const struct loaded_tokenizer *plain, const struct loaded_tokenizer *tuned,
+                       struct word_caches *caches, struct span text, struct encode_options options) {
+    enum { ROWS = 4 };
+    struct encoder *together = encoder_open(tuned->tokenizer, &options, caches, &bench.arena, &bench.err);
+    struct encoder *apart = encoder_open(plain->tokenizer, &options, NULL, &bench.arena, &bench.err);
+    struct tokens got = {0}, expected = {0};
+    size_t starts[ROWS + 1] = {0}, expected_starts[ROWS + 1] = {0};
+    if (!succeeded(together && apart))
+        return;
+    for (size_t row = 0, at = 0; row < ROWS; row++) {
+        size_t end = row + 1 < ROWS && text.size ? utf8_start(text.data, text.size * (row + 1) / ROWS) : text.size;
+        struct span part = span_slice(text, at, end);
+        if (!succeeded(encoder_run(apart, part, &expected, &bench.err) &&
+                       encoder_run_row(together, part, &got, &starts[row], &bench.err)))
+            return;
+        starts[row + 1] = got.ids.count;
+        expected_starts[row + 1] = expected.ids.count;
+        at = end;
+    }
+    if (!succeeded(encoder_catch_up(together, &starts[ROWS])))
+        return;
+    require_same(&got, &expected, 0);
+    REQUIRE(memcmp(starts, expected_starts, sizeof starts) == 0);
+}
+
 /* `plain` encodes the plainest way, and `tuned` in all others. The text's size picks the settings. */
 static void check_encoding(const struct loaded_tokenizer *plain, const struct loaded_tokenizer *tuned,
                            struct word_caches *caches, struct span text) {
@@ -48,6 +75,8 @@ static void check_encoding(const struct loaded_tokenizer *plain, const struct lo
         return;
     require_in_bounds(plain, &expected, text);
     options.texts = options.openings = false;
+    options.spans = options.words = text.size / 2 % 2;
+    check_rows(plain, tuned, caches, text, options);
     for (size_t way = 0; way < 8; way++) {
         options.spans = options.words = way & 1;
         options.enough = way & 2 ? 1 + text.size % 13 : 0;
