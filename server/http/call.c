@@ -15,6 +15,8 @@ enum {
     SMALL_BODY = 64 << 10,
     /* A refused upload is read to its end, which keeps the connection usable, unless it is longer than this. */
     MAX_DISCARDED = 8 << 20,
+    /* Under overload there is no time for that: libmicrohttpd reads only 8 KiB at once. */
+    MAX_DISCARDED_WHEN_SHED = 128 << 10,
     /* Freeing more than this would hold up the loop. */
     QUICK_TO_FREE = 8 << 20,
 };
@@ -51,6 +53,11 @@ static bool check_body_size(struct call *call, size_t size) {
                 call->memory.limit);
 }
 
+static bool is_too_long_to_discard(const struct call *call) {
+    bool is_shed = error_status(call->refusal.code) == MHD_HTTP_SERVICE_UNAVAILABLE;
+    return size_max(call->declared, call->received) > (is_shed ? MAX_DISCARDED_WHEN_SHED : MAX_DISCARDED);
+}
+
 /* A reply from here closes the connection, so most refusals wait for the end of the body. */
 static enum MHD_Result on_headers(struct call *call) {
     if (!headers_read(call->connection->mhd, &call->headers, &call->declared, &call->refusal)) {
@@ -58,11 +65,11 @@ static enum MHD_Result on_headers(struct call *call) {
         return MHD_YES;
     }
     if (connection_take_seat(call->connection, &call->refusal) && route_find(call) &&
-        check_body_size(call, call->declared))
+        check_body_size(call, call->declared) && (call->declared <= SMALL_BODY || work_expect(call, call->declared)))
         return MHD_YES;
     if (call->headers.expect && strcasecmp(call->headers.expect, "100-continue") == 0)
         return respond(call);
-    if (call->declared > MAX_DISCARDED)
+    if (is_too_long_to_discard(call))
         respond_early(call);
     return MHD_YES;
 }
@@ -75,8 +82,7 @@ static bool grow_body(struct call *call) {
     bool is_small = call->received <= SMALL_BODY;
     size_t whole = call->declared ? call->declared : size_min(2 * call->received, call->service->settings.limits.body);
     size_t capacity = is_small ? size_min(whole, SMALL_BODY) : whole;
-    /* Shedding here spares the memory and the copying. */
-    if (!is_small && !call_is_large(call) && !(work_has_room(call, capacity) && call_grow_large(call, capacity)))
+    if (!is_small && !call_grow_large(call, capacity))
         return false;
     char *data = arena_resize(&call->arena, call->body.data, call->body.capacity, capacity, &call->refusal);
     if (!data)
@@ -96,17 +102,21 @@ static bool keep(struct call *call, struct span bytes) {
 
 static void on_upload(struct call *call, struct span bytes) {
     call->received += bytes.size;
-    if (call->status)
+    if (call->status) {
+        /* Chunks must go on reaching libmicrohttpd, or it would take the rest for malformed and reset. */
+        call->received += call->declared ? connection_discard_input(call->connection) : 0;
         return;
+    }
     connection_note_bytes(call->connection, bytes.size);
     if (!call->refusal.code && keep(call, bytes))
         return;
     arena_release(&call->arena);
-    if (size_max(call->declared, call->received) > MAX_DISCARDED)
+    if (is_too_long_to_discard(call))
         respond_early(call);
 }
 
 static enum MHD_Result on_whole_request(struct call *call) {
+    work_stop_expecting(call);
     if (call->status || call->job.abandoned)
         return MHD_NO;
     if (!call_has_outcome(call))
@@ -213,6 +223,7 @@ void call_end(void *unused, struct MHD_Connection *mhd, void **context, enum MHD
     if (!call)
         return;
     *context = NULL;
+    work_stop_expecting(call);
     struct connection *connection = call->connection;
     uint64_t now = clock_now();
     /* One that has no method and no status never got past its headers, which libmicrohttpd may have refused itself. */

@@ -13,6 +13,7 @@ struct job {
     atomic_size_t unfinished;
     size_t coming; /* The tasks of the next phase, once none is unfinished. */
     enum lane_name lane;
+    struct lane *expected_by; /* While its body arrives. */
     TAILQ_ENTRY(call) link;
     uint64_t queued_at;
     bool abandoned;

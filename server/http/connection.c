@@ -13,6 +13,8 @@ enum {
     PROGRESS_BYTES = 8192,
     /* What a client gets to read a refusal in, or to send the request that will be refused. */
     LAST_WORD_MS = 1000,
+    DISCARD_BLOCK = 128 << 10,
+    DISCARDED_AT_ONCE = 1 << 20,
 };
 
 static void open_connection(struct loop *loop, struct MHD_Connection *mhd, void **context) {
@@ -110,6 +112,16 @@ static enum input peek(const struct connection *connection) {
     if (size < 0 && errno == EAGAIN)
         return INPUT_NONE;
     return size > 0 ? INPUT_WAITING : INPUT_ENDED;
+}
+
+/* With MSG_TRUNC, TCP copies nothing. */
+size_t connection_discard_input(const struct connection *connection) {
+    char unused[DISCARD_BLOCK];
+    size_t total = 0;
+    for (ssize_t size; total < DISCARDED_AT_ONCE; total += (size_t)size)
+        if ((size = recv(connection->fd, unused, sizeof unused, MSG_TRUNC | MSG_DONTWAIT)) <= 0)
+            break;
+    return total;
 }
 
 bool connection_is_abandoned(const struct connection *connection) {

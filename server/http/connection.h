@@ -43,6 +43,9 @@ MUST_USE bool connection_take_seat(struct connection *connection, struct error *
 /* Whether the next reply should be its last. */
 bool connection_is_retiring(const struct connection *connection, uint64_t now);
 
+/* Drops what has arrived, behind libmicrohttpd's back, and returns its size. */
+size_t connection_discard_input(const struct connection *connection);
+
 /* Whether the client has closed its side. */
 bool connection_is_abandoned(const struct connection *connection);
 

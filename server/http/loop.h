@@ -13,6 +13,7 @@ enum lane_name { LANE_MEDIUM, LANE_LARGE, LANE_COUNT };
 struct lane {
     TAILQ_HEAD(, call) waiting;
     size_t length, running;
+    size_t expected; /* Calls whose bodies are still arriving. */
     bool is_overloaded;
 };
 

@@ -176,8 +176,7 @@ static void after_task(uv_work_t *work, int status) {
 
 /* A long queue absorbs a burst, but under lasting overload it only costs memory and adds delay. So a lane that has shed
  * a call keeps its queue short until it falls idle. */
-bool work_has_room(struct call *call, size_t memory) {
-    enum lane_name name = lane_for(memory);
+static bool has_room(struct call *call, enum lane_name name, size_t expected) {
     struct lane *lane = &call->connection->loop->lanes[name];
     size_t limit = call->service->settings.max_queue;
     if (lane->running < LANE_WIDTH[name])
@@ -187,9 +186,25 @@ bool work_has_room(struct call *call, size_t memory) {
         return fail(&call->refusal, ERROR_OVERLOADED,
                     "the queue holds the %zu requests that --max-queue allows; try again", limit);
     }
-    return !lane->is_overloaded || lane->length < SHORT_QUEUE ||
+    return !lane->is_overloaded || lane->length + expected < SHORT_QUEUE ||
            fail(&call->refusal, ERROR_OVERLOADED,
                 "requests are arriving faster than --max-queue and --queue-timeout can absorb; try again");
+}
+
+bool work_expect(struct call *call, size_t body_size) {
+    enum lane_name name = lane_for(body_size);
+    struct lane *lane = &call->connection->loop->lanes[name];
+    if (!has_room(call, name, lane->expected))
+        return false;
+    call->job.expected_by = lane;
+    lane->expected++;
+    return true;
+}
+
+void work_stop_expecting(struct call *call) {
+    if (call->job.expected_by)
+        call->job.expected_by->expected--;
+    call->job.expected_by = NULL;
 }
 
 static void hand_to_pool(struct call *call, uint64_t now) {
@@ -197,7 +212,7 @@ static void hand_to_pool(struct call *call, uint64_t now) {
     struct connection *connection = call->connection;
     job->lane = lane_for(call->memory.used);
     struct lane *lane = &connection->loop->lanes[job->lane];
-    if (!work_has_room(call, call->memory.used) || !call_grow_large(call, 0))
+    if (!has_room(call, job->lane, 0) || !call_grow_large(call, 0))
         return;
     job->tasks = arena_alloc(&call->arena, call->service->settings.workers, sizeof *job->tasks, &call->refusal);
     if (!job->tasks)

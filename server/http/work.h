@@ -11,8 +11,9 @@
 MUST_USE bool work_prepare(struct service *service, struct arena *arena, struct error *err);
 void work_release(struct service *service);
 
-/* Whether the queue would now take a call that holds this much. A failure is in the call's refusal. */
-MUST_USE bool work_has_room(struct call *call, size_t memory);
+/* Sheds a call before its large body is read, unless the queue would now take it. A failure is in its refusal. */
+MUST_USE bool work_expect(struct call *call, size_t body_size);
+void work_stop_expecting(struct call *call);
 
 /* Gives the call an outcome, or suspends its connection until it has one. */
 void work_start(struct call *call, enum protocol protocol);
