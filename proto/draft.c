@@ -111,12 +111,14 @@ bool draft_finish(struct reply_draft *draft) {
         return false;
     add_segment(draft, &(struct stretch){0}, 0);
     draft->size += draft->text.count;
-    for (size_t i = 0; i < draft->pieces.count && !draft->failed; i++) {
-        struct draft_piece *piece = &draft->pieces.data[i];
-        piece->buffer = arena_alloc(draft->arena, piece->size + PRINT_SLACK, 1, draft->err);
-        draft->failed = !piece->buffer;
+    /* One block, because a large one gets huge pages. */
+    size_t room = draft->size + draft->pieces.count * PRINT_SLACK;
+    char *buffer = draft->failed ? NULL : arena_alloc(draft->arena, room, 1, draft->err);
+    for (size_t i = 0; buffer && i < draft->pieces.count; i++) {
+        draft->pieces.data[i].buffer = buffer;
+        buffer += draft->pieces.data[i].size + PRINT_SLACK;
     }
-    return !draft->failed;
+    return buffer;
 }
 
 struct span draft_print(const struct reply_draft *draft, size_t piece) {
