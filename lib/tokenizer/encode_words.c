@@ -46,7 +46,7 @@ static void make_probes(const struct word_cache *cache, struct batch batch, stru
     struct cache_bucket *buckets = cache->buckets;
     for (size_t i = 0; i < batch.count; i++) {
         struct cache_key key = cache_key_of(word_at(&batch, i), seed);
-        probes[i] = (struct cache_probe){key, &buckets[cache_hash(key, seed) >> (64 - CACHE_BUCKET_BITS)]};
+        probes[i] = (struct cache_probe){key, cache_bucket_of(buckets, key, seed)};
         __builtin_prefetch(probes[i].bucket);
     }
 }
@@ -54,6 +54,7 @@ static void make_probes(const struct word_cache *cache, struct batch batch, stru
 static ALWAYS_INLINE void add_miss(const struct encoder *encoder, const struct batch *batch, size_t index,
                                    const struct cache_probe *probe, size_t position) {
     size_t job = misses_job(encoder->misses, word_at(batch, index), probe);
+    encoder->misses->in_row++;
     encoder->misses->list[encoder->misses->count++] =
         (struct miss){position, encoder->row_start, (uint32_t)job, batch->starts[index], word_number(batch, index)};
 }
@@ -126,8 +127,8 @@ static bool encode_batch(struct encoder *encoder, const struct batch *batch) {
 }
 
 bool encode_words(struct encoder *encoder, const struct text *text, const struct words *words, int32_t word_step) {
-    for (size_t done = 0; done < words->starts.count && encoder->tokens->ids.count < encoder->token_limit;) {
-        size_t wanted = size_min(encoder->token_limit - encoder->tokens->ids.count, WORD_BATCH);
+    for (size_t done = 0; done < words->starts.count && tokens_wanted(encoder) > 0;) {
+        size_t wanted = size_min(tokens_wanted(encoder), WORD_BATCH);
         struct batch batch = {text->data,
                               words->starts.data + done,
                               words->ends.data + done,

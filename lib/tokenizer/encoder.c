@@ -12,16 +12,18 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
     struct misses *misses = encoder ? misses_open(arena, err) : NULL;
     if (!misses)
         return NULL;
-    bool bars = options->split_special_tokens && tokenizer->has_special_pieces;
+    const bool *barred = options->split_special_tokens && tokenizer->has_special_pieces ? tokenizer->special : NULL;
     struct workspace workspace = {arena, tokenizer->cpu, .tracks_origins = options->spans || tokenizer->needs_origins};
     *encoder = (struct encoder){
         .tokenizer = tokenizer,
         .options = *options,
         .detailed = options->spans || options->words || options->texts,
         .model = tokenizer->model,
-        .barred = bars ? tokenizer->special : NULL,
+        .barred = barred,
         .caches = caches,
-        .cache = caches && tokenizer->has_short_words ? word_cache_for(caches, tokenizer->digest.low + bars) : NULL,
+        .cache = caches && tokenizer->has_short_words
+                     ? word_cache_for(caches, tokenizer->digest.low + (barred != NULL), tokenizer->model, barred)
+                     : NULL,
         .normalizing = workspace,
         .splitting = workspace,
         .misses = misses,
@@ -33,7 +35,7 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
 }
 
 static bool wants_more(const struct encoder *encoder) {
-    return encoder->tokens->ids.count < encoder->token_limit;
+    return tokens_wanted(encoder) > 0;
 }
 
 static bool set_word(struct encoder *encoder, struct words *words, size_t start, size_t end) {
@@ -154,6 +156,7 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
     size_t enough = encoder->options.enough && !tokenizer->fuses_unknown_words ? encoder->options.enough : SIZE_MAX;
     encoder->normalizing.err = encoder->splitting.err = err;
     encoder->tokens = tokens;
+    encoder->misses->in_row = 0;
     encoder->first_token = tokens->ids.count;
     encoder->token_limit = size_add(tokens->ids.count, enough);
 
@@ -165,7 +168,7 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
         encoder->odd_tokens.count = 0;
         if (!encode_around(encoder, &tokenizer->raw_tokens, &(struct text){prefix.data, prefix.size}, encode_segment))
             return false;
-        if ((prefix.size < text.size || !wants_more(encoder)) && !misses_resolve(encoder))
+        if (prefix.size < text.size && wants_more(encoder) && !misses_resolve(encoder))
             return false;
         if (prefix.size == text.size || !wants_more(encoder)) {
             tokens_settle(encoder);
@@ -177,7 +180,10 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
 
 bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
                      struct error *err) {
-    encoder->row_start = !encoder->detailed && encoder->tokenizer->words_can_wait ? start : NULL;
+    /* A word may wait only if it is sure of a token, and cannot fail, which would have to name its row. */
+    const struct model *model = encoder->model;
+    bool is_sure = encoder->barred ? model->unknown_id != NO_ID : model->spells_all;
+    encoder->row_start = is_sure && !encoder->detailed && !encoder->tokenizer->fuses_unknown_words ? start : NULL;
     return encoder_run(encoder, text, tokens, err);
 }
 

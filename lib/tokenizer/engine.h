@@ -38,8 +38,7 @@ struct tokenizer {
     bool has_short_words;    /* Text is cut into words, which are worth caching. */
     bool stops_at_seams;     /* A text cut at a seam gives the first tokens of the whole text. */
     bool fuses_unknown_words;
-    bool words_can_wait; /* No word fails, which would have to name its row, and none depends on its neighbours. */
-    bool may_fail;       /* Some text has no tokens, and is an error even where truncation would drop it. */
+    bool may_fail; /* Some text has no tokens, and is an error even where truncation would drop it. */
 };
 
 /* A token whose blanks come from the text, since it is shown as the text that it covers. */

@@ -75,7 +75,7 @@ bool misses_resolve(struct encoder *encoder) {
     splice(encoder, misses, added);
     encoder->first_token += in_earlier_rows;
     encoder->token_limit = size_add(encoder->token_limit, in_earlier_rows);
-    misses->count = misses->job_count = 0;
+    misses->count = misses->job_count = misses->in_row = 0;
     misses->borrows_text = false;
     return true;
 }

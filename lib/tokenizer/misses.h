@@ -23,6 +23,7 @@ struct miss {
 /* A new name tends to recur at once, so misses of the same word share a job. */
 struct misses {
     size_t count, job_count;
+    size_t in_row;             /* How many are of the row in hand. */
     bool borrows_text;         /* Some word is too long to copy, and so cannot wait. */
     uint16_t recent_jobs[256]; /* By bucket. */
     struct miss list[MISS_LIMIT];
@@ -30,6 +31,12 @@ struct misses {
     struct cache_probe probes[MISS_LIMIT];
     char copies[MISS_LIMIT][CACHE_LONG_WORD];
 };
+
+/* How many more the text in hand needs at most. A word that waits has at least one. */
+static inline size_t tokens_wanted(const struct encoder *encoder) {
+    size_t sure = encoder->tokens->ids.count + encoder->misses->in_row;
+    return encoder->token_limit - size_min(encoder->token_limit, sure);
+}
 
 MUST_USE struct misses *misses_open(struct arena *arena, struct error *err);
 

@@ -39,7 +39,7 @@ static struct presplit *presplit_open(const struct encoder *encoder, struct erro
     self->inner->continues = true;
     self->outer->model = &self->model;
     self->outer->barred = NULL;
-    self->outer->cache = word_cache_for(encoder->caches, tag);
+    self->outer->cache = word_cache_for(encoder->caches, tag, &self->model, NULL);
     return self;
 }
 

@@ -137,8 +137,6 @@ static bool build_all(struct build build, const struct tokenizer_spec *spec) {
     tokenizer->dialect = spec->dialect;
     tokenizer->fuses_unknown_words = spec->dialect == DIALECT_SENTENCEPIECE && spec->model.kind == MODEL_WORDLEVEL;
     tokenizer->may_fail = spec->model.kind == MODEL_UNIGRAM && spec->model.unknown_id == NO_ID;
-    tokenizer->words_can_wait =
-        !tokenizer->fuses_unknown_words && (spec->model.kind == MODEL_BPE || spec->model.unknown_id != NO_ID);
     tokenizer->stops_at_seams = !tokenizer->fuses_unknown_words;
     tokenizer->model = model_build(&simple.model, spec->dialect, tokenizer->id_count, build.arena, build.err);
     return tokenizer->model && build_normalizers(build, &simple) && build_pretokenizers(build, &simple) &&

@@ -66,7 +66,7 @@ MUST_USE struct encoder *encoder_open(const struct tokenizer *tokenizer, const s
 MUST_USE bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err);
 
 /* The same, but faster, for one of several rows in the same `tokens`. `start` is the row's entry in an array of where
- * each row's tokens start. Unless the row has enough tokens, or `start` is NULL, some may be put in only by a later
+ * each row's tokens start. Unless it is NULL, some tokens may be put in only by a later
  * call, which then corrects the array. The encoder takes nothing but such rows until it has caught up. */
 MUST_USE bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
                               struct error *err);

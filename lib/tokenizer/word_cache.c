@@ -33,7 +33,19 @@ static struct word_cache *allocate(struct memory *budget, uint64_t tag) {
     return cache;
 }
 
-struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag) {
+static void add_sure_words(struct word_cache *cache, const struct model *model, const bool *barred) {
+    for (size_t i = model->sure_word_count; i-- > 0;) { /* The commonest come last, and so stay longest. */
+        const struct sure_word *sure = &model->sure_words[i];
+        struct span word = {sure->text, sure->size};
+        struct cache_key key = cache_key_of(word, cache->seed);
+        if (is_usable(sure->id, barred))
+            word_cache_store(cache, cache_bucket_of(cache->buckets, key, cache->seed), key, word,
+                             &(struct word_token){sure->id, 0, sure->size}, 1);
+    }
+}
+
+struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, const struct model *model,
+                                  const bool *barred) {
     caches->clock++;
     struct word_cache **link = &caches->first;
     while (*link && (*link)->tag != tag && caches->clock - (*link)->last_used <= STALE_AFTER)
@@ -46,6 +58,7 @@ struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag) {
         *link = NULL;
         if (!(cache = allocate(caches->budget, tag)))
             return NULL;
+        add_sure_words(cache, model, barred);
     }
     cache->last_used = caches->clock;
     cache->next = caches->first;

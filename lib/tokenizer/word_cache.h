@@ -42,8 +42,10 @@ struct word_cache {
     uint64_t ring_written;
 };
 
-/* The cache for whatever `tag` stands for, or NULL if the budget has no room for it. */
-struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag);
+/* The cache for whatever `tag` stands for, or NULL if the budget has no room for it. A new one starts with the model's
+ * sure words, less those that are `barred`. */
+struct word_cache *word_cache_for(struct word_caches *caches, uint64_t tag, const struct model *model,
+                                  const bool *barred);
 
 static inline struct cache_key cache_load(const char *bytes) {
     struct cache_key key;
@@ -53,6 +55,11 @@ static inline struct cache_key cache_load(const char *bytes) {
 
 static inline uint64_t cache_hash(struct cache_key key, struct cache_key seed) {
     return key.low * seed.low + key.high * seed.high;
+}
+
+static inline struct cache_bucket *cache_bucket_of(struct cache_bucket *buckets, struct cache_key key,
+                                                   struct cache_key seed) {
+    return &buckets[cache_hash(key, seed) >> (64 - CACHE_BUCKET_BITS)];
 }
 
 extern const struct cache_key CACHE_KEY_PADDING[CACHE_SHORT_WORD + 1];

@@ -19,6 +19,7 @@ BERT, ROBERTA = "bert-base-uncased", "roberta-base"
 ONE_SENTENCE = Row("BERT, 1 sentence", BERT, "sentences", 1, 4)
 SENTENCES = Row("BERT, 32 sentences", BERT, "sentences", 32, 4)
 PARAGRAPHS = Row("BERT, 32 paragraphs, cut at 512", BERT, "english", 32, 4, 512)
+ROBERTA_PARAGRAPHS = Row("RoBERTa, 32 paragraphs, cut at 512", ROBERTA, "english", 32, 4, 512)
 LANGUAGES = Row(
     "XLM-R, 32 paragraphs in 13 languages, cut at 512", "xlm-roberta-base", "language-paragraphs", 32, 4, 512
 )
@@ -30,12 +31,14 @@ ROWS = [
     Row("BERT, 8 documents of 5 KB, cut at 128", BERT, "documents", 8, 8, 128),
     Row("RoBERTa, 1 sentence", ROBERTA, "sentences", 1, 2.5),
     Row("RoBERTa, 32 sentences", ROBERTA, "sentences", 32, 4),
-    Row("RoBERTa, 32 paragraphs, cut at 512", ROBERTA, "english", 32, 4, 512),
+    Row("RoBERTa, 32 sentences with offsets", ROBERTA, "sentences", 32, 5, offsets=True),
+    ROBERTA_PARAGRAPHS,
+    Row("RoBERTa, 8 documents of 5 KB, cut at 128", ROBERTA, "documents", 8, 5, 128),
     Row("Chinese BERT, 8 paragraphs, cut at 512", "bert-base-chinese", "chinese", 8, 4, 512),
     LANGUAGES,
 ]
-FOOTPRINT_ROWS = {PARAGRAPHS: "BERT", LANGUAGES: "XLM-R"}
-FLOOR_TARGET, BINARY_TARGET, FOOTPRINT_TARGET = 0.7, 20, 0.2
+FOOTPRINT_ROWS = {PARAGRAPHS: ("BERT", 0.2), ROBERTA_PARAGRAPHS: ("RoBERTa", 0.33), LANGUAGES: ("XLM-R", 0.2)}
+FLOOR_TARGET, BINARY_TARGET = 0.7, 20
 FLOOR_CONNECTION_KIB = (8, 32)  # The smaller suits small requests; the larger is libmicrohttpd's default.
 SECONDS, SLOW_SECONDS = 2, 1
 CANDIDATES = 4
@@ -121,12 +124,12 @@ def _comparison(label: str, theirs: float, ours: float, target: float, at_most: 
     return [label, figure(theirs), figure(ours), verdict(ours / theirs, target, at_most), f"{target}×"]
 
 
-def _footprint(name: str, best: Figures, ours: Figures) -> list[list[str]]:
+def _footprint(name: str, target: float, best: Figures, ours: Figures) -> list[list[str]]:
     measures = {
         "resident MiB when warm": (best.memory_bytes / 2**20, ours.memory_bytes / 2**20),
         "milliseconds to ready": (best.ready_seconds * 1000, ours.ready_seconds * 1000),
     }
-    return [_comparison(f"{name}, {what}", *pair, FOOTPRINT_TARGET, at_most=True) for what, pair in measures.items()]
+    return [_comparison(f"{name}, {what}", *pair, target, at_most=True) for what, pair in measures.items()]
 
 
 def _binary(trial: Trial) -> list[str]:
@@ -159,7 +162,7 @@ def run(settings: Settings) -> Report:
         if row in (ONE_SENTENCE, SENTENCES):
             binary_rows.append(_binary(trial))
         if row in FOOTPRINT_ROWS:
-            footprint_rows += _footprint(FOOTPRINT_ROWS[row], result.best, result.ours)
+            footprint_rows += _footprint(*FOOTPRINT_ROWS[row], result.best, result.ours)
 
     json_columns = ["Usual", "Triton", "Best", "tokserve", "Floor", "Against the best", "Target", "Core busy"]
     tables = [

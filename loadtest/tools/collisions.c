@@ -121,7 +121,7 @@ static struct word_list words_of_one_bucket(const struct word_cache *cache, size
     for (size_t i = 0; i < CHOSEN; i++) {
         char *letters = (char *)word_at(words, i).data;
         struct span word = {letters - joins_space, size + joins_space};
-        while (cache_hash(cache_key_of(word, cache->seed), cache->seed) >> (64 - CACHE_BUCKET_BITS) != 0)
+        while (cache_bucket_of(cache->buckets, cache_key_of(word, cache->seed), cache->seed) != cache->buckets)
             letters[lrand48() % 8] = (char)('a' + lrand48() % 26);
     }
     return words;

@@ -81,7 +81,7 @@ static bool add_row(struct tokenize_work *work, struct text_work *text, size_t r
             return false;
         size_t length = text->lengths[row] = text->tokens.ids.count - *start;
         text->counted = !enough || length < enough;
-        if (length > work->keep) {
+        if (length > work->keep && !work->puts_off) {
             struct slice kept = slice_keep(length, work->keep, call->run->parameters->truncation_side);
             if (!move_tokens(call->arena, &text->tokens, (struct slice){*start + kept.start, kept.size}, *start, err))
                 return false;
@@ -169,6 +169,7 @@ static bool tokenize(const struct op_call *call, bool pairs, struct error *err) 
         return false;
     if (!start_text(call, 0, &texts[0], err) || !open_encoder(&work, err))
         return false;
+    /* Only a row that is complete can be cut down to what is worth keeping. */
     work.puts_off = !pairs && (work.keep == SIZE_MAX || work.options.enough);
     for (size_t row = 0; row < call->rows; row++) {
         if (!(pairs ? add_pair(&work, texts, row, err) : add_row(&work, &texts[0], row, err))) {

@@ -1,6 +1,10 @@
 /* Works out, once, the shortcuts that a BPE vocabulary allows without changing any result. */
 #include "lib/tokenizer/model/bpe.h"
 
+#include "lib/base/size.h"
+
+enum { TRIAL_BATCH = 256 };
+
 struct study {
     struct bpe *bpe;
     const struct model_spec *spec;
@@ -72,40 +76,74 @@ static bool merges_are_plain(const struct study *study) {
     return !study->bpe->prefix.size && !study->bpe->suffix.size;
 }
 
-static bool try_word(struct study *study, struct span word) {
-    struct word_job job = {word};
-    bool encoded = model_encode(&study->bpe->model, &study->work, &job, 1, NULL);
-    study->work.tokens.count = job.count;
-    return encoded;
+static bool try_words(struct study *study, struct word_job *jobs, size_t count) {
+    return model_encode(&study->bpe->model, &study->work, jobs, count, NULL);
 }
 
-/* Wherever a piece forms, it forms as it does alone. So one merge at most ever makes it: the one that is left to do
- * when the piece is barred. A piece with none is out of reach. */
+static const struct word_token *tokens_of(const struct study *study, const struct word_job *job) {
+    return study->work.tokens.data + job->first;
+}
+
+static bool add_live_merge(struct study *study, struct merge merge) {
+    struct merge_probe probe = merge_probe(&study->bpe->merges, merge.left, merge.right);
+    if (merge_rank(probe) == NO_MERGE || probe.slot->result != merge.result)
+        return true;
+    study->ranks[merge.result] = merge.rank = merge_rank(probe);
+    return vector_push(study->temporary, &study->live, study->err, merge);
+}
+
+/* A merge that no other rivals is live if its piece forms. */
+static bool try_sole_merges(struct study *study, const struct merge *merges, size_t count, const uint32_t *makers) {
+    struct word_job jobs[TRIAL_BATCH];
+    size_t job_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (makers[merges[i].result] == 1)
+            jobs[job_count++].word = study->texts[merges[i].result];
+    if (!try_words(study, jobs, job_count))
+        return false;
+    const struct word_job *job = jobs;
+    for (const struct merge *merge = merges; merge < merges + count; merge++) {
+        if (makers[merge->result] != 1)
+            continue;
+        if (job->count == 1 && tokens_of(study, job)->id == merge->result && !add_live_merge(study, *merge))
+            return false;
+        job++;
+    }
+    return true;
+}
+
+/* Of rivals, the live one is the one that is left to do when their piece is barred. */
+static bool try_rival_merges(struct study *study, int32_t id, bool *barred) {
+    struct word_job job = {study->texts[id]};
+    barred[id] = true;
+    study->work.barred = barred;
+    bool tried = try_words(study, &job, 1);
+    study->work.barred = NULL;
+    barred[id] = false;
+    if (!tried || job.count != 2)
+        return tried;
+    return add_live_merge(study, (struct merge){tokens_of(study, &job)[0].id, tokens_of(study, &job)[1].id, id});
+}
+
+/* Wherever a piece forms, it forms as it does alone, so one merge at most ever makes it. */
 static bool find_live_merges(struct study *study) {
-    struct bpe *bpe = study->bpe;
+    const struct merge *merges = study->spec->merges.data;
+    size_t count = study->spec->merges.count;
     bool *barred = arena_zalloc(study->temporary, study->id_count, sizeof *barred, study->err);
-    study->ranks = barred ? arena_alloc(study->temporary, study->id_count, sizeof *study->ranks, study->err) : NULL;
+    uint32_t *makers = barred ? arena_zalloc(study->temporary, study->id_count, sizeof *makers, study->err) : NULL;
+    study->ranks = makers ? arena_alloc(study->temporary, study->id_count, sizeof *study->ranks, study->err) : NULL;
     if (!study->ranks)
         return false;
-    study->work.barred = barred;
-    for (int32_t id = 0; (size_t)id < study->id_count; barred[id++] = false) {
-        barred[id] = true;
+    for (size_t i = 0; i < count; i++)
+        makers[merges[i].result]++;
+    for (int32_t id = 0; (size_t)id < study->id_count; id++) {
         study->ranks[id] = NO_MERGE;
-        if (!study->texts[id].size)
-            continue;
-        if (!try_word(study, study->texts[id]))
-            return false;
-        if (study->work.tokens.count != 2)
-            continue;
-        struct merge merge = {study->work.tokens.data[0].id, study->work.tokens.data[1].id, id};
-        struct merge_probe probe = merge_probe(&bpe->merges, merge.left, merge.right);
-        if (merge_rank(probe) == NO_MERGE || probe.slot->result != id)
-            continue;
-        study->ranks[id] = merge.rank = merge_rank(probe);
-        if (!vector_push(study->temporary, &study->live, study->err, merge))
+        if (makers[id] > 1 && !try_rival_merges(study, id, barred))
             return false;
     }
-    study->work.barred = NULL;
+    for (size_t done = 0; done < count; done += TRIAL_BATCH)
+        if (!try_sole_merges(study, merges + done, size_min(count - done, TRIAL_BATCH), makers))
+            return false;
     return true;
 }
 
@@ -161,22 +199,28 @@ static void find_edges(const struct study *study, struct head_starts *starts) {
     }
 }
 
+static struct head_start head_start_of(const struct study *study, const struct word_job *job) {
+    struct head_start head = {NO_MERGE};
+    for (const struct word_token *token = tokens_of(study, job); token < tokens_of(study, job) + job->count; token++)
+        if (token->end - token->start > 1)
+            head = (struct head_start){study->ranks[token->id], (uint32_t)token->id, token->start, token->end};
+    return head;
+}
+
 static bool find_head_starts(struct study *study) {
     struct head_starts *starts = arena_alloc(study->arena, 1, sizeof *starts, study->err);
     if (!starts)
         return false;
     find_edges(study, starts);
-    for (uint32_t code_point = 0; code_point < DIRECT_CHARACTERS; code_point++) {
-        char bytes[UTF8_MAX];
-        if (!try_word(study, (struct span){bytes, utf8_encode(code_point, bytes)}))
+    for (uint32_t first = 0; first < DIRECT_CHARACTERS; first += TRIAL_BATCH) {
+        char bytes[TRIAL_BATCH][UTF8_MAX];
+        struct word_job jobs[TRIAL_BATCH];
+        for (uint32_t i = 0; i < TRIAL_BATCH; i++)
+            jobs[i].word = (struct span){bytes[i], utf8_encode(first + i, bytes[i])};
+        if (!try_words(study, jobs, TRIAL_BATCH))
             return false;
-        starts->characters[code_point] = (struct head_start){.rank = NO_MERGE};
-        for (size_t i = 0; i < study->work.tokens.count; i++) {
-            struct word_token token = study->work.tokens.data[i];
-            if (token.end - token.start > 1)
-                starts->characters[code_point] =
-                    (struct head_start){study->ranks[token.id], (uint32_t)token.id, token.start, token.end};
-        }
+        for (size_t i = 0; i < TRIAL_BATCH; i++)
+            starts->characters[first + i] = head_start_of(study, &jobs[i]);
     }
     study->bpe->head_starts = starts;
     return true;
@@ -189,14 +233,17 @@ static bool study_merges(struct study *study) {
         return false;
     memset(bpe->joins, 0xFF, sizeof bpe->joins);
     bool plain = merges_are_plain(study);
-    if (!merge_table_build(&bpe->merges, spec->merges.data, spec->merges.count, plain ? study->temporary : study->arena,
-                           study->err))
+    if (!merge_table_build(&bpe->merges, spec->merges.data, spec->merges.count, study->arena, study->err))
         return false;
     if (!plain)
         return true;
-    if (!find_live_merges(study) ||
-        !merge_table_build(&bpe->merges, study->live.data, study->live.count, study->arena, study->err))
+    if (!find_live_merges(study))
         return false;
+    if (study->live.count < spec->merges.count - spec->merges.count / 8) { /* Then a smaller table is worth the time. */
+        merge_table_free(&bpe->merges, study->arena);
+        if (!merge_table_build(&bpe->merges, study->live.data, study->live.count, study->arena, study->err))
+            return false;
+    }
     find_joins(study);
     if (is_barrier(study, SPAN(" ")))
         bpe->model.barrier = SPAN(" ");
@@ -216,6 +263,24 @@ static bool index_whole_words(const struct study *study) {
     return true;
 }
 
+/* The lowest ids, which are the commonest. */
+static bool list_sure_words(const struct study *study) {
+    VECTOR(struct sure_word) words = {0};
+    if (!vector_reserve(study->arena, &words, size_min(study->live.count, SURE_WORD_LIMIT), study->err))
+        return false;
+    for (int32_t id = 0; study->ranks && (size_t)id < study->id_count && words.count < SURE_WORD_LIMIT; id++) {
+        struct span text = study->texts[id];
+        if (study->ranks[id] == NO_MERGE || text.size > SURE_WORD_SIZE ||
+            string_table_find(&study->bpe->whole_words, text) != NO_ID)
+            continue;
+        words.data[words.count] = (struct sure_word){.size = (uint8_t)text.size, .id = id};
+        memcpy(words.data[words.count++].text, text.data, text.size);
+    }
+    study->bpe->model.sure_words = words.data;
+    study->bpe->model.sure_word_count = words.count;
+    return true;
+}
+
 const struct model *bpe_build(const struct model_source *source, struct arena *arena, struct error *err) {
     const struct model_spec *spec = source->spec;
     if (source->id_count > MERGE_NO_SYMBOL) {
@@ -232,7 +297,8 @@ const struct model *bpe_build(const struct model_source *source, struct arena *a
     struct workspace workspace = {&temporary, .err = err};
     struct study study = {self, spec, source->id_count, arena, &temporary, err, .work = {&workspace}};
     bool built = copy_affixes(self, spec, arena, err) && index_symbols(self, spec, arena, err) &&
-                 study_merges(&study) && index_whole_words(&study);
+                 study_merges(&study) && index_whole_words(&study) && list_sure_words(&study);
+    self->model.spells_all |= self->head_starts != NULL;
     arena_release(&temporary);
     return built ? &self->model : NULL;
 }

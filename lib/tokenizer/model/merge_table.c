@@ -29,9 +29,13 @@ static int compare_ranks(const void *a, const void *b, void *merges) {
 static void make_entries(struct builder *builder, const struct merge *merges) {
     size_t count = builder->entry_count;
     uint32_t *order = builder->links;
-    for (uint32_t i = 0; i < count; i++)
+    bool is_sorted = true;
+    for (uint32_t i = 0; i < count; i++) {
         order[i] = i;
-    qsort_r(order, count, sizeof *order, compare_ranks, (void *)merges);
+        is_sorted &= i == 0 || merges[i - 1].rank <= merges[i].rank;
+    }
+    if (!is_sorted)
+        qsort_r(order, count, sizeof *order, compare_ranks, (void *)merges);
     uint32_t rank = 0;
     for (size_t i = 0; i < count; i++) {
         const struct merge *merge = &merges[order[i]];
@@ -135,4 +139,9 @@ bool merge_table_build(struct merge_table *table, const struct merge *merges, si
     bool built = build(table, merges, count, arena, &temporary, err);
     arena_release(&temporary);
     return built;
+}
+
+void merge_table_free(const struct merge_table *table, struct arena *arena) {
+    arena_free(arena, (void *)table->slots, sizeof *table->slots << (64 - table->slot_shift));
+    arena_free(arena, (void *)table->pilots, sizeof *table->pilots << (64 - table->bucket_shift));
 }

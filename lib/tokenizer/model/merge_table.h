@@ -33,6 +33,7 @@ struct merge_probe {
 
 MUST_USE bool merge_table_build(struct merge_table *table, const struct merge *merges, size_t count,
                                 struct arena *arena, struct error *err);
+void merge_table_free(const struct merge_table *table, struct arena *arena);
 
 static inline uint64_t merge_pair(int32_t left, int32_t right) {
     return ((uint64_t)(uint32_t)left << MERGE_ID_BITS | (uint32_t)right) << MERGE_RANK_BITS;

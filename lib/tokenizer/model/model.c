@@ -12,6 +12,7 @@ static const struct model *(*const BUILDERS[])(const struct model_source *, stru
 const struct model *model_build(const struct model_spec *spec, enum dialect dialect, size_t id_count,
                                 struct arena *arena, struct error *err) {
     struct model_source source = {spec, id_count, {.dialect = dialect, .unknown_id = spec->unknown_id}};
+    source.common.spells_all = spec->unknown_id != NO_ID;
     source.common.shows_unknown_text = dialect == DIALECT_SENTENCEPIECE;
     if (spec->byte_fallback) {
         int32_t *byte_ids = arena_alloc(arena, 1, sizeof spec->byte_ids, err);

@@ -20,6 +20,15 @@ struct model_work {
     VECTOR(struct word_token) tokens;
 };
 
+enum { SURE_WORD_SIZE = 15, SURE_WORD_LIMIT = 1 << 16 };
+
+/* A piece that, as a word, is known to be one token. */
+struct sure_word {
+    char text[SURE_WORD_SIZE];
+    uint8_t size;
+    int32_t id;
+};
+
 struct model {
     /* Takes several words so that it can overlap their cache misses. It appends to `work->tokens`, which has room for
      * every byte to become a token. */
@@ -29,6 +38,10 @@ struct model {
     struct span barrier;
     bool depends_on_prefix;  /* Even so, the part of a word past a barrier cannot be encoded alone. */
     bool shows_unknown_text; /* An unknown token is shown as the text that it covers. */
+    bool spells_all;         /* Every word has a token, at least while no ids are barred. */
+
+    const struct sure_word *sure_words; /* A new word cache starts with these. */
+    size_t sure_word_count;
 
     enum dialect dialect;
     int32_t unknown_id;
