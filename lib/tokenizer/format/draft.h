@@ -32,6 +32,8 @@ struct draft {
     struct string_table piece_ids;     /* By the text that the model matches. */
     struct string_table added_indexes; /* Into `spec.added_tokens`. */
     int32_t next_added_id;
+    struct span merges_text; /* tokenizer.json's, from the first on. */
+    size_t merge_count;      /* Of those that are well formed, up to any that is not. */
     VECTOR(struct decoder_spec) decoders;
     struct loaded_tokenizer result; /* All but the tokenizer, the decoder, the pad id and the digest. */
 };

@@ -1,8 +1,8 @@
 /* tokenizer.json's `model`. */
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/format/json_component.h"
+#include "lib/tokenizer/format/json_merges.h"
 #include "lib/tokenizer/format/json_vocabulary.h"
-#include "lib/tokenizer/format/merges.h"
 #include "lib/tokenizer/format/stages.h"
 #include "lib/unicode/byte_alphabet.h"
 
@@ -65,15 +65,6 @@ static bool read_wordpiece(struct draft *draft, const json_t *model) {
     return true;
 }
 
-static bool read_merge(struct draft *draft, const json_t *merge) {
-    if (json_is_string(merge))
-        return merges_add_line(draft, json_span(merge));
-    struct span left = json_span(json_array_get(merge, 0)), right = json_span(json_array_get(merge, 1));
-    if (json_array_size(merge) != 2 || !left.data || !right.data)
-        return fail(draft->err, ERROR_INVALID_FILE, "expected a string or an array of two");
-    return merges_add(draft, left, right);
-}
-
 static bool read_bpe(struct draft *draft, const json_t *model) {
     struct model_spec *spec = &draft->spec.model;
     struct error *err = draft->err;
@@ -86,13 +77,9 @@ static bool read_bpe(struct draft *draft, const json_t *model) {
         !json_get_span(model, "end_of_word_suffix", &spec->word_suffix, err) ||
         !json_get_bool(model, "fuse_unk", &spec->fuse_unknown, err) ||
         !json_get_bool(model, "ignore_merges", &spec->ignore_merges, err) ||
-        !need_array(draft, model, "merges", &merges) ||
-        !vector_reserve(draft->arena, &spec->merges, json_array_size(merges), err))
+        !need_array(draft, model, "merges", &merges))
         return false;
-    for (size_t i = 0; i < json_array_size(merges); i++)
-        if (!read_merge(draft, json_array_get(merges, i)))
-            return fail_in(err, "merges[%zu]", i);
-    return true;
+    return json_merges_add(draft, merges);
 }
 
 /* Its pieces are in the draft already. */

@@ -1,65 +1,10 @@
 #include "lib/tokenizer/format/json_unigram.h"
 
-#include "lib/tokenizer/format/json_vocabulary.h"
+#include "lib/tokenizer/format/json_cursor.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { MODEL_DEPTH = 2 };
-
-struct cursor {
-    struct span text;
-    size_t at;
-};
-
-static char peek(const struct cursor *cursor) {
-    return cursor->text.data[cursor->at];
-}
-
-static bool take(struct cursor *cursor, char wanted) {
-    bool found = peek(cursor) == wanted;
-    cursor->at += found;
-    return found;
-}
-
-static void skip_space(struct cursor *cursor) {
-    while (peek(cursor) == ' ' || peek(cursor) == '\n' || peek(cursor) == '\r' || peek(cursor) == '\t')
-        cursor->at++;
-}
-
-static bool take_mark(struct cursor *cursor, char wanted) {
-    skip_space(cursor);
-    return take(cursor, wanted);
-}
-
-/* A string with its quotes, or NULL data. */
-static struct span take_string(struct cursor *cursor) {
-    skip_space(cursor);
-    size_t start = cursor->at, end = peek(cursor) == '"' ? json_string_end(cursor->text, start) : cursor->text.size;
-    if (end == cursor->text.size)
-        return (struct span){0};
-    cursor->at = end + 1;
-    return span_slice(cursor->text, start, cursor->at);
-}
-
-/* Moves past the opening bracket, if the model's vocabulary is an array. */
-static bool find_array(struct cursor *cursor) {
-    for (long depth = 0; cursor->at < cursor->text.size;) {
-        char c = peek(cursor);
-        if (c != '"') {
-            depth += (c == '{' || c == '[') - (c == '}' || c == ']');
-            cursor->at++;
-            continue;
-        }
-        struct span string = take_string(cursor);
-        if (!string.data)
-            return false;
-        if (depth == MODEL_DEPTH && span_is(string, "\"vocab\"") && take_mark(cursor, ':'))
-            return take_mark(cursor, '[');
-    }
-    return false;
-}
 
 static double power_of_ten(long exponent) {
     static const double EXACT[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
@@ -107,9 +52,7 @@ static bool take_piece(struct draft *draft, struct cursor *cursor, struct piece 
     struct span string = take_mark(cursor, '[') ? take_string(cursor) : (struct span){0};
     if (!string.data || !take_mark(cursor, ',') || !take_score(cursor, &piece->score) || !take_mark(cursor, ']'))
         return fail(draft->err, ERROR_INVALID_FILE, "expected a token and its score");
-    piece->text = span_slice(string, 1, string.size - 1);
-    if (memchr(string.data, '\\', string.size))
-        piece->text = json_span(json_parse(draft->arena, string, 0, draft->err));
+    piece->text = unquote(draft, string);
     return piece->text.data;
 }
 
@@ -136,14 +79,9 @@ static size_t count_brackets(const char *text) {
 
 bool json_unigram_take_pieces(struct draft *draft, struct span *text) {
     struct cursor cursor = {*text};
-    if (!find_array(&cursor))
+    if (!find_model_array(&cursor, SPAN("\"vocab\"")))
         return true;
     size_t start = cursor.at;
-    byte_vector rest = {0};
-    if (!draft_reserve_pieces(draft, count_brackets(text->data)) || !take_pieces(draft, &cursor) ||
-        !bytes_append(draft->arena, &rest, span_slice(*text, 0, start), draft->err) ||
-        !bytes_append(draft->arena, &rest, span_slice(*text, cursor.at, text->size + 1), draft->err))
-        return false;
-    *text = (struct span){rest.data, rest.count - 1};
-    return true;
+    return draft_reserve_pieces(draft, count_brackets(text->data)) && take_pieces(draft, &cursor) &&
+           cut_out(draft, text, start, cursor.at);
 }

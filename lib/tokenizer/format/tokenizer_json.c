@@ -1,6 +1,7 @@
 /* Hugging Face's tokenizer.json. The json_*.c files read its parts. */
 #include "lib/tokenizer/format/formats.h"
 #include "lib/tokenizer/format/json_component.h"
+#include "lib/tokenizer/format/json_merges.h"
 #include "lib/tokenizer/format/json_unigram.h"
 #include "lib/tokenizer/format/json_vocabulary.h"
 #include "lib/tokenizer/format/side_files.h"
@@ -66,7 +67,8 @@ static void read_defaults(struct draft *draft, const json_t *document) {
 
 static bool parse(struct draft *draft, struct span whole, json_t **document) {
     struct span rest = whole;
-    if (json_unigram_take_pieces(draft, &rest) && json_vocabulary_parse(draft, rest, document))
+    if (json_unigram_take_pieces(draft, &rest) && json_merges_set_aside(draft, &rest) &&
+        json_vocabulary_parse(draft, rest, document))
         return true;
     /* Only the whole text gives the right line and column. */
     struct error first = *draft->err;
