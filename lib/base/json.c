@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { NODE_ALIGNMENT = 8, FIRST_CHUNK_SIZE = 1024, LAST_CHUNK_SIZE = 1 << 20 };
+enum { NODE_ALIGNMENT = 8, FIRST_CHUNK_SIZE = 1024, LAST_CHUNK_SIZE = 8 << 20, NODE_BYTES_PER_BYTE = 8 };
 
 /* jansson's allocator takes no argument, so this is the engine's one mutable global. */
 static _Thread_local struct json_scope *current_scope;
@@ -80,6 +80,8 @@ json_t *json_parse(struct arena *arena, struct span text, size_t flags, struct e
     struct json_scope scope;
     json_error_t problem = {0};
     json_begin(&scope, arena);
+    /* A large document starts with a large chunk, which gets huge pages. */
+    scope.chunk_size = size_max(scope.chunk_size, size_min(NODE_BYTES_PER_BYTE * text.size, LAST_CHUNK_SIZE));
     json_t *document = load_or_escape(without_bom(text), flags | JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
     if (!json_end(&scope, err))
         return NULL;

@@ -6,6 +6,7 @@ import json
 import random
 import re
 import resource
+import statistics
 import subprocess
 import tempfile
 import time
@@ -127,9 +128,14 @@ def roberta(bench: Bench) -> Iterator[str]:
     torchtext = bench.peer("roberta", "torchtext")
     config = workloads.sst2_config(bench.data)
     bodies = list(map(body_of, batches(workloads.read_field(bench.data / "sst2/train.jsonl", "sentence"))))
-    with bench.serve(config) as server:
-        ours = bench.seconds(server, "sst2", bodies)
-        check(server, "sst2", bodies, ["ids"], torchtext)
+
+    def cold_run() -> float:
+        with bench.serve(config) as server:
+            seconds = bench.seconds(server, "sst2", bodies)
+            check(server, "sst2", bodies, ["ids"], torchtext)
+            return seconds
+
+    ours = statistics.median(cold_run() for _ in range(3))  # One is too short to be steady.
     with bench.serve(config) as server:
         traces = [json.loads(server.post("/v1/pipelines/sst2/explain", body).body)["steps"] for body in bodies]
     steps = [sum(step["nanoseconds"] for step in same) / 1e9 for same in zip(*traces, strict=True)]
@@ -145,8 +151,9 @@ def roberta(bench: Bench) -> Iterator[str]:
         [name, duration(theirs), stages[name], "", ""] for name, theirs in zip(stages, torchtext["stages"], strict=True)
     ]
     yield (
-        f"RoBERTa's chain over SST-2 train, {workloads.BATCH_ROWS} rows a call, from a cold start. "
-        "Our stages are from `/explain`, in a second run:"
+        f"RoBERTa's chain over SST-2 train, {workloads.BATCH_ROWS} rows a call, from a cold start (for tokserve, "
+        "the median of three). "
+        "Our stages are from `/explain`, in another run:"
     )
     yield comparison([*lines, compared("all", torchtext["seconds"], ours, 100)], "torchtext")
 

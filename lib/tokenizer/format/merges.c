@@ -6,24 +6,21 @@
 /* Deriving a piece's merges takes time in the square of its length. SentencePiece has the same limit. */
 enum { DERIVED_PIECE_MAX = 8000 };
 
-static bool find_piece(struct draft *draft, struct span text, int32_t *id) {
-    *id = string_table_find(&draft->piece_ids, text);
-    return *id != NO_ID || fail(draft->err, ERROR_INVALID_FILE, "\"%.*s\" is not in the vocabulary", SPAN_ARGS(text));
-}
-
 bool merges_add(struct draft *draft, struct span left, struct span right) {
     struct model_spec *model = &draft->spec.model;
-    struct merge merge = {.rank = (uint32_t)model->merges.count};
-    if (!find_piece(draft, left, &merge.left) || !find_piece(draft, right, &merge.right))
-        return false;
-    right = span_slice(right, size_min(model->subword_prefix.size, right.size), right.size);
-    char *joined = arena_alloc(draft->arena, left.size + right.size, 1, draft->err);
+    struct span rest = span_slice(right, size_min(model->subword_prefix.size, right.size), right.size);
+    char *joined = arena_alloc(draft->arena, left.size + rest.size, 1, draft->err);
     if (!joined)
         return false;
-    memcpy(joined, left.data, left.size);
-    memcpy(joined + left.size, right.data, right.size);
-    return find_piece(draft, (struct span){joined, left.size + right.size}, &merge.result) &&
-           draft_push(draft, &model->merges, merge);
+    memcpy(mempcpy(joined, left.data, left.size), rest.data, rest.size);
+    const struct span texts[] = {left, right, {joined, left.size + rest.size}};
+    int32_t ids[COUNT_OF(texts)];
+    size_t absent = string_table_find_all(&draft->piece_ids, texts, COUNT_OF(texts), ids);
+    for (size_t i = 0; absent && i < COUNT_OF(texts); i++)
+        if (ids[i] == NO_ID)
+            return fail(draft->err, ERROR_INVALID_FILE, "\"%.*s\" is not in the vocabulary", SPAN_ARGS(texts[i]));
+    struct merge merge = {ids[0], ids[1], ids[2], (uint32_t)model->merges.count};
+    return draft_push(draft, &model->merges, merge);
 }
 
 bool merges_add_line(struct draft *draft, struct span line) {

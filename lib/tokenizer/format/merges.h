@@ -3,7 +3,7 @@
 
 #include "lib/tokenizer/format/draft.h"
 
-/* Adds the next listed merge. */
+/* Adds the next listed merge, whose texts lie in an arena. */
 MUST_USE bool merges_add(struct draft *draft, struct span left, struct span right);
 
 /* The same from a line of merges.txt: two pieces and a space, or a "#version" line. */
