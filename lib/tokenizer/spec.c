@@ -71,7 +71,7 @@ static void add_stages(XXH3_state_t *state, const struct tokenizer_spec *spec) {
     }
     for (size_t i = 0; i < spec->pretokenizers.count; i++) {
         const struct pretokenizer_spec *stage = &spec->pretokenizers.data[i];
-        ADD_NUMBERS(state, stage->kind, stage->pattern.syntax, stage->behavior, stage->invert, (double)stage->length,
+        ADD_NUMBERS(state, stage->kind, stage->pattern.syntax, stage->behavior, stage->invert, stage->length,
                     stage->replacement, stage->prepend, stage->split, stage->newer_unicode);
         add_bytes(state, stage->pattern.text);
     }

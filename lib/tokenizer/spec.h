@@ -82,7 +82,7 @@ struct pretokenizer_spec {
     enum pretokenizer_kind kind;
     struct pattern_spec pattern;  /* SPLIT */
     enum split_behavior behavior; /* SPLIT, PUNCTUATION; DIGITS: ISOLATED for individual_digits, else CONTIGUOUS. */
-    size_t length;                /* FIXED_LENGTH */
+    uint32_t length;              /* FIXED_LENGTH */
     uint32_t replacement;         /* METASPACE */
     enum prepend_scheme prepend;  /* METASPACE; BYTE_LEVEL: ALWAYS for add_prefix_space. */
     bool invert;                  /* SPLIT */

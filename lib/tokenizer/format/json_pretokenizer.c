@@ -46,8 +46,8 @@ static bool read_digits(struct draft *draft, const json_t *component, int kind) 
 
 static bool read_fixed_length(struct draft *draft, const json_t *component, int kind) {
     int64_t length = 5;
-    return json_get_integer(component, "length", 1, INT64_MAX, &length, draft->err) &&
-           add(draft, &(struct pretokenizer_spec){.kind = kind, .length = (size_t)length});
+    return json_get_integer(component, "length", 1, UINT32_MAX, &length, draft->err) &&
+           add(draft, &(struct pretokenizer_spec){.kind = kind, .length = (uint32_t)length});
 }
 
 static bool add_metaspace(struct draft *draft, const json_t *component, bool split) {
