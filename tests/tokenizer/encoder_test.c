@@ -165,6 +165,17 @@ Test(encoder, a_special_piece_may_still_feed_a_merge) {
     cr_expect_str_eq(rig_tokens(rig_load(file, NULL), SPAN("!!"), true), "!!");
 }
 
+Test(encoder, a_piece_that_is_no_text_is_not_taken_for_a_shorter_word) {
+    const char *file =
+        rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {'a': 0, 'ÿ': 1, 'aÿ': 2}, 'merges': ['a ÿ']},"
+                        " 'pre_tokenizer': {'type': 'ByteLevel', 'add_prefix_space': false}}");
+    struct word_caches caches = {.budget = &rig.memory};
+    struct span text = {arena_copy(&rig.arena, SPAN("a"), &rig.err), 1};
+    struct tokens tokens = encode(rig_load(file, NULL), (struct encode_options){0}, &caches, text);
+    cr_expect(tokens.ids.count == 1 && tokens.ids.data[0] == 0);
+    word_caches_release(&caches);
+}
+
 Test(encoder, a_cache_stays_right_when_it_overflows) {
     const struct loaded_tokenizer *loaded = rig_load(FIXTURES "roberta", NULL);
     struct word_caches caches = {.budget = &rig.memory};

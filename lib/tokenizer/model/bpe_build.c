@@ -270,7 +270,7 @@ static bool list_sure_words(const struct study *study) {
         return false;
     for (int32_t id = 0; study->ranks && (size_t)id < study->id_count && words.count < SURE_WORD_LIMIT; id++) {
         struct span text = study->texts[id];
-        if (study->ranks[id] == NO_MERGE || text.size > SURE_WORD_SIZE ||
+        if (study->ranks[id] == NO_MERGE || text.size > SURE_WORD_SIZE || utf8_valid_prefix(text) < text.size ||
             string_table_find(&study->bpe->whole_words, text) != NO_ID)
             continue;
         words.data[words.count] = (struct sure_word){.size = (uint8_t)text.size, .id = id};

@@ -22,7 +22,7 @@ struct model_work {
 
 enum { SURE_WORD_SIZE = 15, SURE_WORD_LIMIT = 1 << 16 };
 
-/* A piece that, as a word, is known to be one token. */
+/* A piece that, as a word, is known to be one token. It is valid UTF-8, as the cache's keys must be. */
 struct sure_word {
     char text[SURE_WORD_SIZE];
     uint8_t size;
