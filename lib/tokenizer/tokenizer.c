@@ -76,7 +76,8 @@ static bool build_added_tokens(struct build build, const struct tokenizer_spec *
             return fail(build.err, ERROR_UNSUPPORTED, "the normalizer leaves nothing of added token %d", token.id);
         tokenizer->added_tokens.data[tokenizer->added_tokens.count++] = token;
         special[token.id] |= token.special;
-        tokenizer->stops_at_seams &= !has_inner_space(token.text);
+        /* A special space can be barred, and is then unknown and fuses across a seam. */
+        tokenizer->stops_at_seams &= !has_inner_space(token.text) && !(token.special && span_is(token.text, " "));
     }
     tokenizer->special = special;
     for (size_t i = 0; i < spec->model.pieces.count; i++)

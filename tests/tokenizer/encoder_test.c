@@ -159,6 +159,19 @@ Test(encoder, text_without_tokens_fails_even_past_enough) {
     cr_expect_not(encoder_run(encoder, text, &(struct tokens){0}, &rig.err));
 }
 
+Test(encoder, an_early_stop_does_not_cut_unknowns_that_fuse_across_a_barred_space) {
+    const char *file =
+        rig_patch(NULL, "{'model': {'type': 'Unigram', 'vocab': [['<unk>', -1], [' ', -1]], 'unk_id': 0},"
+                        " 'added_tokens': [{'id': 1, 'content': ' ', 'special': true}]}");
+    const struct loaded_tokenizer *loaded = rig_load(file, NULL);
+    struct span text = SPAN("abcdefgh ijklmnop qrstuvwx");
+    text.data = arena_copy(&rig.arena, text, &rig.err);
+    struct encode_options options = {.split_special_tokens = true, .spans = true, .words = true};
+    struct tokens whole = encode(loaded, options, NULL, text);
+    options.enough = 1;
+    expect_same_start(encode(loaded, options, NULL, text), whole, 1, text);
+}
+
 Test(encoder, a_special_piece_may_still_feed_a_merge) {
     const char *file = rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {'!': 0, '!!': 1}, 'merges': ['! !']},"
                                        " 'added_tokens': [{'id': 0, 'content': '!', 'special': true}]}");
