@@ -161,6 +161,7 @@ const struct registry *registry_load(const struct registry_load *load, struct er
     };
     bool built = build_registry(&build, err);
     arena_release(&scratch);
+    owned->registry.generation = load->previous ? load->previous->generation + 1 : 0;
     if (!built)
         registry_release(&owned->registry);
     malloc_trim(0); /* Loading needs several times the memory that it keeps. */

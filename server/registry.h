@@ -42,6 +42,7 @@ struct registry {
     const struct registry_entry *entries; /* At least one, in the order written. */
     size_t entry_count;
     const struct cpu *cpu;
+    uint64_t generation; /* How many came before it. */
 };
 
 struct registry_load {

@@ -29,10 +29,13 @@ bool tokenizer_is_special(const struct tokenizer *tokenizer, int64_t id);
 struct word_caches {
     struct memory *budget;
     struct word_cache *first; /* The most recently used. */
-    uint64_t clock;
+    uint64_t clock, generation;
 };
 
 void word_caches_release(struct word_caches *caches);
+
+/* Releases them when `generation` first grows, since their tokenizers may be gone. No encoder may be using them. */
+void word_caches_renew(struct word_caches *caches, uint64_t generation);
 
 enum offset_unit { OFFSET_CHAR, OFFSET_BYTE, OFFSET_UTF16 };
 

@@ -74,6 +74,13 @@ void word_caches_release(struct word_caches *caches) {
     }
 }
 
+void word_caches_renew(struct word_caches *caches, uint64_t generation) {
+    if (generation <= caches->generation)
+        return;
+    word_caches_release(caches);
+    caches->generation = generation;
+}
+
 /* A long word is told from others of its size by its first and its last 16 bytes. */
 static void word_ends(struct span word, char ends[CACHE_LONG_WORD]) {
     memcpy(ends, word.data, CACHE_LONG_WORD / 2);

@@ -57,6 +57,7 @@ static void run_task(uv_work_t *work) {
     struct cache_slot *slot = service->cache_slots;
     for (size_t i = 1; atomic_exchange(&slot->taken, true); i++)
         slot = &service->cache_slots[i % pool_size(service)];
+    word_caches_renew(&slot->caches, task->call->registry->generation);
     exchange_work(job->exchange, task->index, &slot->caches);
     if (atomic_fetch_sub(&job->unfinished, 1) == 1)
         job->coming = run_light_phases(job->exchange, &slot->caches);
@@ -245,7 +246,9 @@ void work_start(struct call *call, enum protocol protocol) {
     call->job.exchange = exchange_open(&request, &call->arena, &call->refusal);
     if (!call->job.exchange)
         return;
-    call->job.coming = run_light_phases(call->job.exchange, &call->connection->loop->caches);
+    struct word_caches *caches = &call->connection->loop->caches;
+    word_caches_renew(caches, call->registry->generation);
+    call->job.coming = run_light_phases(call->job.exchange, caches);
     if (call->job.coming > 0)
         hand_to_pool(call, clock_now());
     else

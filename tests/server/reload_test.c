@@ -149,3 +149,20 @@ Test(reload, a_server_reports_a_missed_pin_in_its_log_its_metrics_and_the_descri
     assert_contains(http_post(server, "/v1/pipelines/p", "{\"inputs\": \"hello\"}").body, "[[2,5,3]]");
     server_stop(server);
 }
+
+Test(reload, word_caches_do_not_pile_up_for_tokenizers_that_are_gone) {
+    struct test_server *server = START_SERVER(scratch_bert("bert", "hello\n"), "--workers", "1");
+    const char *on_the_pool = repeated("{\"inputs\": [", "\"hello\",", 1000, "\"hello\"]}");
+    double at_first = 0;
+    for (int reloads = 1; reloads <= 3; reloads++) {
+        scratch_bert("bert", formatted("hello\nword%d\n", reloads));
+        kill(server->pid, SIGHUP);
+        server_await_metric(server, "tokserve_reloads_total{result=\"success\"}", reloads);
+        assert_contains(http_post(server, "/v1/pipelines/bert", "{\"inputs\": \"hello\"}").body, "[[2,5,3]]");
+        assert_contains(http_post(server, "/v1/pipelines/bert", on_the_pool).body, "[[2,5,3],");
+        double caches = server_metric(server, "tokserve_memory_bytes{use=\"caches\"}");
+        at_first = reloads == 1 ? caches : at_first;
+        cr_assert(caches > 0 && caches == at_first, "%.0f bytes, and at first %.0f", caches, at_first);
+    }
+    server_stop(server);
+}
