@@ -1,4 +1,4 @@
-"""Soak: ever-new text, errors, disconnects and 100 reloads"""
+"""Soak: ever-new text, errors, bursts, disconnects and 100 reloads"""
 
 import asyncio
 import random
@@ -13,7 +13,7 @@ from loadtest.harness.process import TOKSERVE
 from loadtest.harness.server import HOST, Server, serve
 from loadtest.scenarios.control import change_vocabulary, learn_fingerprints, metric
 from loadtest.scenarios.outcome import Finding, mebibytes, none_of
-from loadtest.scenarios.traffic import Client, Probe, connect, not_right
+from loadtest.scenarios.traffic import Client, Probe, Result, connect, not_right
 from loadtest.scenarios.workload import (
     ROUTE,
     VOCABULARIES,
@@ -28,6 +28,8 @@ FULL_SECONDS = 1200
 FULL_RELOADS = 100
 RATE = 450
 POOLED_ROWS = 700
+BURST_SECONDS = 5
+BURST_CONNECTIONS = 8
 
 
 def refused(path: str, body: bytes, status: int, code: bytes) -> Probe:
@@ -69,6 +71,19 @@ async def disconnect(port: int, end: float) -> int:
     return count
 
 
+async def bursts(port: int, end: float, known: Mapping[str, Vocabulary]) -> list[Result]:
+    """Busies every pool thread at once. Each makes its word cache on first use, which must not wait for chance."""
+    chance = random.Random(2)
+    client = Client(port)
+    results = []
+    while time.monotonic() < end:
+        probe = fingerprinted(new_sentences(chance, 5 * POOLED_ROWS), known)
+        results += await asyncio.gather(*(client.ask(probe, time.monotonic()) for _ in range(BURST_CONNECTIONS)))
+        await asyncio.sleep(BURST_SECONDS)
+    client.close()
+    return results
+
+
 def reload_evenly(server: Server, model: Path, start: float, seconds: float) -> None:
     reloads = min(FULL_RELOADS, int(seconds))
     for number in range(1, reloads + 1):
@@ -90,13 +105,15 @@ async def soak(server: Server, model: Path, seconds: float) -> list[Finding]:
     known = learn_fingerprints([server], model)
     client = Client(server.port)
     start = time.monotonic()
-    results, disconnects, peaks, _ = await asyncio.gather(
+    steady, in_bursts, disconnects, peaks, _ = await asyncio.gather(
         client.at_rate(probes(seconds, known), RATE),
+        bursts(server.port, start + seconds, known),
         disconnect(server.port, start + seconds),
         peaks_by_quarter(server, start, seconds),
         asyncio.to_thread(reload_evenly, server, model, start, seconds),
     )
     client.close()
+    results = steady + in_bursts
     reloads = metric(server, 'tokserve_reloads_total{result="success"}')
     is_full = seconds >= FULL_SECONDS  # A shorter run ends before memory has levelled off.
     return [
