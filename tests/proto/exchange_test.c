@@ -38,6 +38,35 @@ Test(exchange, a_fresh_row_may_follow_many_repeated_ones_whatever_the_outputs) {
     }
 }
 
+Test(exchange, a_repeated_row_is_cut_before_it_is_copied) {
+    const char *word = arena_copy(&rig.arena, wire_repeat("", "%", 5000, ""), &rig.err);
+    const char *settings =
+        arena_printf(&rig.arena, &rig.err,
+                     "{'inputs': {'n': 'int64', 'text': 'string?'}, 'steps': 'setdefault(`text`, `%s`)'}", word);
+    struct request request = {wire_pipeline("roberta", settings), .limits.output = 1 << 20};
+    struct span rows =
+        wire_repeat("{'parameters': {'truncation': true, 'max_length': 4}, 'inputs': {'n': [", "1,", 999, "1]}}");
+    struct answer answer = wire_send(request, rows);
+    cr_assert_eq(answer.code, ERROR_NONE, "%s", answer.message);
+    cr_expect_eq(answer.reply.counts.tokens, 4000);
+}
+
+static struct exchange *open_exchange(const struct pipeline *pipeline, struct span body) {
+    struct request request = {pipeline, rig.cpu, .body = arena_copy(&rig.arena, body, &rig.err),
+                              .body_size = body.size};
+    return exchange_open(&request, &rig.arena, &rig.err);
+}
+
+Test(exchange, a_long_shared_text_is_not_read_again_for_every_few_rows) {
+    struct span rows = wire_repeat("', 'text_pair': [", "'a',", 20000, "'a']}}");
+    struct span body = wire_repeat("{'inputs': {'text': '", "a ", 1 << 20, arena_copy(&rig.arena, rows, &rig.err));
+    struct exchange *exchange = open_exchange(wire_pipeline("bert", NULL), body);
+    cr_assert_eq(exchange_advance(exchange), 1);
+    exchange_work(exchange, 0, NULL);
+    size_t ranges = exchange_advance(exchange);
+    cr_expect(ranges > 1 && ranges < 20, "%zu ranges", ranges);
+}
+
 Test(exchange, errors_name_the_place_and_the_cause) {
     static const struct {
         const char *body, *words;
@@ -101,9 +130,7 @@ Test(exchange, an_error_names_the_lowest_row) {
 }
 
 static bool stays_light(const struct pipeline *pipeline, struct span body) {
-    struct request request = {pipeline, rig.cpu, .body = arena_copy(&rig.arena, body, &rig.err),
-                              .body_size = body.size};
-    struct exchange *exchange = exchange_open(&request, &rig.arena, &rig.err);
+    struct exchange *exchange = open_exchange(pipeline, body);
     for (size_t tasks; (tasks = exchange_advance(exchange)) > 0;) {
         if (!exchange_is_light(exchange))
             return false;

@@ -1,5 +1,6 @@
 #include "tests/server/byt5.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -139,6 +140,34 @@ Test(limits, the_queue_is_bounded_in_size) {
 Test(limits, the_queue_is_bounded_in_time) {
     expect_some_shed(START_SERVER("byt5", "--workers", "1", "--queue-timeout", "1ms", "--large-queue-timeout", "1ms"),
                      "queue-timeout");
+}
+
+/* The reply to an upload's headers, which are sent as soon as one of a crowd has been answered. */
+static struct http_reply offer_upload_in_crowd(const struct test_server *server) {
+    int fds[CROWD];
+    struct pollfd answers[CROWD];
+    send_crowd(server, fds);
+    for (size_t i = 0; i < CROWD; i++)
+        answers[i] = (struct pollfd){fds[i], POLLIN};
+    kill(server->pid, SIGCONT);
+    int upload = http_connect(server);
+    poll(answers, CROWD, -1);
+    http_write(upload, post_head(16 << 20, "Expect: 100-continue\r\n"));
+    struct http_reply reply = http_receive(upload);
+    close(upload);
+    for (size_t i = 0; i < CROWD; i++)
+        close(fds[i]);
+    server_await_metric(server, "tokserve_connections{loop=\"0\"}", 1);
+    return reply;
+}
+
+Test(limits, an_upload_that_would_be_shed_is_refused_before_its_body_comes) {
+    struct test_server *server = START_SERVER("byt5", "--workers", "1", "--max-queue", "1", "--queue-timeout", "1m");
+    struct http_reply reply = {.status = 100};
+    for (int tries = 0; tries < 20 && reply.status == 100; tries++) /* The queue may have emptied in between. */
+        reply = offer_upload_in_crowd(server);
+    http_expect_error(reply, 503, "overloaded", "--max-queue");
+    server_stop(server);
 }
 
 Test(limits, work_for_a_client_that_has_gone_is_dropped) {

@@ -63,30 +63,40 @@ static bool move_tokens(struct arena *arena, struct tokens *tokens, struct slice
            move_to_end(arena, &tokens->texts, source, target, err);
 }
 
-static bool add_row(struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
-    const struct op_call *call = work->call;
+/* Measures a row that is complete and ends the tokens, and cuts it down to what is worth keeping. */
+static bool settle_row(const struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
+    size_t start = text->offsets[row], length = text->tokens.ids.count - start;
+    text->lengths[row] = size_max(text->lengths[row], length);
+    if (length <= work->keep)
+        return true;
+    struct slice kept = slice_keep(length, work->keep, work->call->run->parameters->truncation_side);
+    return move_tokens(work->call->arena, &text->tokens, (struct slice){start + kept.start, kept.size}, start, err);
+}
+
+static bool copy_previous_row(const struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
+    size_t *start = &text->offsets[row];
+    if (!encoder_catch_up(work->encoder, start) || !settle_row(work, text, row - 1, err))
+        return false;
+    *start = text->tokens.ids.count;
+    text->lengths[row] = text->lengths[row - 1];
+    struct slice previous = {start[-1], *start - start[-1]};
+    return op_check_size(work->call, *start + previous.size, err) &&
+           move_tokens(work->call->arena, &text->tokens, previous, *start, err);
+}
+
+static bool add_fresh_row(const struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
     size_t *start = &text->offsets[row], enough = work->options.enough;
-    if (is_missing(text->input, row)) {
-        text->lengths[row] = 0;
-    } else if (repeats_previous_row(text->input, row)) {
-        if (!encoder_catch_up(work->encoder, start))
-            return false;
-        struct slice previous = {start[-1], *start - start[-1]};
-        text->lengths[row] = text->lengths[row - 1];
-        if (!op_check_size(call, *start + previous.size, err) ||
-            !move_tokens(call->arena, &text->tokens, previous, *start, err))
-            return false;
-    } else {
-        if (!encode_row(work->encoder, text->input, row, &text->tokens, work->puts_off ? start : NULL, err))
-            return false;
-        size_t length = text->lengths[row] = text->tokens.ids.count - *start;
-        text->counted = !enough || length < enough;
-        if (length > work->keep && !work->puts_off) {
-            struct slice kept = slice_keep(length, work->keep, call->run->parameters->truncation_side);
-            if (!move_tokens(call->arena, &text->tokens, (struct slice){*start + kept.start, kept.size}, *start, err))
-                return false;
-        }
-    }
+    if (!encode_row(work->encoder, text->input, row, &text->tokens, work->puts_off ? start : NULL, err))
+        return false;
+    text->counted = !enough || text->tokens.ids.count - *start < enough;
+    return work->puts_off || settle_row(work, text, row, err);
+}
+
+static bool add_row(const struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
+    text->lengths[row] = 0;
+    if (!is_missing(text->input, row) &&
+        !(repeats_previous_row(text->input, row) ? copy_previous_row : add_fresh_row)(work, text, row, err))
+        return false;
     text->offsets[row + 1] = text->tokens.ids.count;
     return true;
 }
