@@ -103,7 +103,3 @@ bool shows_offsets(const struct exchange *exchange);
 
 /* predictor.c: the body that `reply_as` asks for. */
 MUST_USE bool draft_predictor_request(struct exchange *exchange);
-
-/* A tensor's name, datatype and shape as the Open Inference Protocol writes them, with the object left open. */
-MUST_USE bool draft_oip_heading(struct exchange *exchange, const struct tensor *tensor);
-const char *oip_datatype(enum element element);

@@ -2,7 +2,7 @@
 
 #include "lib/base/json.h"
 #include "lib/pipeline/model_pipeline.h"
-#include "proto/codec.h"
+#include "proto/heading.h"
 #include "proto/scalars.h"
 
 struct span error_body(const struct error *err, char buffer[ERROR_BODY_SIZE]) {

@@ -3,6 +3,7 @@
 #include "proto/codec.h"
 
 #include "proto/documents.h"
+#include "proto/heading.h"
 #include "proto/oip_tensor.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "lib/base/size.h"
 #include "lib/base/utf8.h"
+#include "proto/heading.h"
 
 #include <math.h>
 

@@ -95,20 +95,19 @@ static bool add_live_merge(struct study *study, struct merge merge) {
 /* A merge that no other rivals is live if its piece forms. */
 static bool try_sole_merges(struct study *study, const struct merge *merges, size_t count, const uint32_t *makers) {
     struct word_job jobs[TRIAL_BATCH];
-    size_t job_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (makers[merges[i].result] == 1)
-            jobs[job_count++].word = study->texts[merges[i].result];
-    if (!try_words(study, jobs, job_count))
-        return false;
-    const struct word_job *job = jobs;
-    for (const struct merge *merge = merges; merge < merges + count; merge++) {
-        if (makers[merge->result] != 1)
+    struct merge sole[TRIAL_BATCH];
+    size_t sole_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (makers[merges[i].result] != 1)
             continue;
-        if (job->count == 1 && tokens_of(study, job)->id == merge->result && !add_live_merge(study, *merge))
-            return false;
-        job++;
+        jobs[sole_count].word = study->texts[merges[i].result];
+        sole[sole_count++] = merges[i];
     }
+    if (!try_words(study, jobs, sole_count))
+        return false;
+    for (size_t i = 0; i < sole_count; i++)
+        if (jobs[i].count == 1 && tokens_of(study, &jobs[i])->id == sole[i].result && !add_live_merge(study, sole[i]))
+            return false;
     return true;
 }
 
