@@ -120,7 +120,8 @@ struct model_spec {
     size_t max_word_characters; /* WORDPIECE */
     bool raw_bytes;             /* BPE: pieces are bytes, not UTF-8, as in tiktoken and ByT5. */
     bool was_alphabet;          /* Set by `spec_simplify`: the file spells these raw bytes in ByteLevel's alphabet. */
-    bool fuse_unknown, ignore_merges;
+    bool fuse_unknown;          /* BPE. Unigram always does. */
+    bool ignore_merges;
     bool byte_fallback;
     int32_t byte_ids[256]; /* With `byte_fallback`: the ids of <0x00> to <0xFF>, or NO_ID. */
 };

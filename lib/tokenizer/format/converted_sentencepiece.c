@@ -78,7 +78,6 @@ bool read_converted_sentencepiece(struct draft *draft, const char *const *paths)
         return false;
     bool is_t5 = draft->side->family->recipe == RECIPE_T5;
     draft->spec.model.kind = MODEL_UNIGRAM;
-    draft->spec.model.fuse_unknown = true;
     if (!(is_t5 ? number_as_t5 : number_as_xlm_roberta)(draft, file) || !add_stages(draft, file, is_t5) ||
         !side_files_add_tokens(draft) || !side_files_need_role(draft, paths[0], ROLE_EOS, &eos))
         return false;

@@ -98,7 +98,6 @@ static bool read_unigram(struct draft *draft, const json_t *model) {
         return false;
     spec->unknown_id = (int32_t)unknown_id;
     spec->unknown_score = lowest - UNKNOWN_PENALTY;
-    spec->fuse_unknown = true;
     return read_byte_fallback(draft, model);
 }
 

@@ -117,7 +117,6 @@ static bool add_piece(struct draft *draft, const Spm__Model *file, int32_t id) {
 static bool add_pieces(struct draft *draft, const Spm__Model *file) {
     struct model_spec *model = &draft->spec.model;
     model->byte_fallback = file->trainer->byte_fallback;
-    model->fuse_unknown = true;
     float lowest = FLT_MAX;
     for (size_t i = 0; i < file->n_pieces; i++) {
         if (!add_piece(draft, file, (int32_t)i))
@@ -164,6 +163,7 @@ static bool set_algorithm(struct draft *draft, const Spm__Model *file) {
         return draft_push(draft, &draft->spec.pretokenizers, words);
     }
     draft->spec.model.kind = algorithm == SPM__ALGORITHM__UNIGRAM ? MODEL_UNIGRAM : MODEL_BPE;
+    draft->spec.model.fuse_unknown = draft->spec.model.kind == MODEL_BPE;
     return algorithm != SPM__ALGORITHM__BPE || derive_merges(draft, file);
 }
 
