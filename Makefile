@@ -7,6 +7,7 @@ BUILD ?= build
 MODEL ?= byt5
 CFLAGS ?= -O2 -g
 VENVS ?= build/venv
+DATA ?= data
 MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc)) --no-print-directory
 
 PACKAGES := gcc libc6-dev pkg-config ca-certificates libmicrohttpd-dev libjansson-dev libuv1-dev libcurl4-openssl-dev \

@@ -1,7 +1,6 @@
 # make bench runs every part in turn; bench-library, bench-service, bench-scaling and bench-survey run one.
 # ROWS=REGEX picks rows by name and leaves docs/performance.md alone. ARGS=--help lists the other options.
 
-DATA ?= ../shared/data
 BENCH_WORK ?= $(BUILD)/bench
 BENCH_PARTS := library service scaling survey
 BENCH_TOOLS := $(addprefix $(BUILD)/bench-,client encode floor)

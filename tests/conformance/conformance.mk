@@ -3,7 +3,6 @@
 # make conformance-linear  time 1 MB against 10 MB of worst-case text
 # SUITES and MODELS (words that a model's name contains) narrow a run, and SEED changes its random text.
 
-DATA ?= ../shared/data
 SEED ?= 1
 
 CONFORMANCE = $(VENVS)/reference/bin/python -m tests.conformance --binary $(BUILD)/tokserve --data $(DATA) \

@@ -1,6 +1,5 @@
 # make conformance-pipelines  compare pipelines with Keras, on CASES random configurations, and with roberta-base
 
-DATA ?= ../shared/data
 SEED ?= 1
 CASES ?= 300
 
