@@ -91,6 +91,12 @@ MUST_USE bool read_fields(struct exchange *exchange, struct reader *reader, enum
 typedef bool setting_taker(struct exchange *exchange, struct span name, struct setting *setting);
 MUST_USE bool read_settings(struct exchange *exchange, struct reader *reader, enum token token, setting_taker *take);
 
+/* Reads an object of the pipeline's inputs, or the first input's value alone. */
+typedef bool column_reader(struct exchange *exchange, struct input *input, struct reader *reader, enum token token);
+MUST_USE bool read_columns(struct exchange *exchange, struct reader *reader, enum token token, column_reader *read);
+
+enum { OUTPUT_NAMES_MAX = 1024 };
+
 field_reader read_fingerprint, skip_field;
 field_reader read_options; /* A request without its inputs. */
 MUST_USE bool read_json_request(struct exchange *exchange);
@@ -99,7 +105,7 @@ MUST_USE bool read_json_request(struct exchange *exchange);
 MUST_USE bool draft_json_reply(struct exchange *exchange);
 void draft_name(struct reply_draft *draft, const char *name);
 void draft_tensor_object(struct exchange *exchange, bool for_predictor); /* From names to nested arrays. */
-bool shows_offsets(const struct exchange *exchange);
+void draft_offset_unit(struct exchange *exchange); /* One more member, if the reply has offsets. */
 
 /* predictor.c: the body that `reply_as` asks for. */
 MUST_USE bool draft_predictor_request(struct exchange *exchange);

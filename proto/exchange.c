@@ -22,7 +22,7 @@ struct range {
     struct error error;
 };
 
-/* What a request that succeeds never touches, and so need not clear. */
+/* The exchange, and then what is written before it is read, and so need not be cleared. */
 struct exchange_space {
     struct exchange exchange;
     struct span only_piece;

@@ -5,12 +5,19 @@ void draft_name(struct reply_draft *draft, const char *name) {
     draft_string(draft, span_of(name));
 }
 
-bool shows_offsets(const struct exchange *exchange) {
+static bool shows_offsets(const struct exchange *exchange) {
     const struct view *view = &exchange->view;
     for (size_t i = 0; exchange->pipeline->model && i < view->tensors.count; i++)
         if (view->tensors.data[i].inner == 2 && !view->tensors.data[i].for_predictor)
             return true;
     return false;
+}
+
+void draft_offset_unit(struct exchange *exchange) {
+    if (!shows_offsets(exchange))
+        return;
+    draft_literal(&exchange->draft, ",\"offset_unit\":");
+    draft_name(&exchange->draft, offset_unit_name(exchange->parameters.offset_unit));
 }
 
 void draft_tensor_object(struct exchange *exchange, bool for_predictor) {
@@ -40,10 +47,7 @@ bool draft_json_reply(struct exchange *exchange) {
     draft_name(draft, pipeline->name);
     draft_literal(draft, ",\"fingerprint\":");
     draft_name(draft, pipeline->fingerprint);
-    if (shows_offsets(exchange)) {
-        draft_literal(draft, ",\"offset_unit\":");
-        draft_name(draft, offset_unit_name(exchange->parameters.offset_unit));
-    }
+    draft_offset_unit(exchange);
     draft_literal(draft, ",\"outputs\":");
     draft_tensor_object(exchange, false);
     if (predicts) {

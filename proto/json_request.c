@@ -3,7 +3,7 @@
 
 #include "lib/base/nearest.h"
 
-enum { OUTPUT_NAMES_MAX = 1024 };
+enum { SETTINGS_MAX = 32 }; /* More than any protocol knows. */
 
 bool read_document(struct exchange *exchange, char *text, size_t size, field_reader *read) {
     struct reader reader;
@@ -86,8 +86,12 @@ static bool read_setting(struct reader *reader, struct setting *setting) {
 bool read_settings(struct exchange *exchange, struct reader *reader, enum token token, setting_taker *take) {
     if (token != TOKEN_OBJECT)
         return fail_token(reader, token, "an object");
-    while ((token = reader_next(reader)) == TOKEN_KEY) {
-        struct span name = reader->text;
+    struct span seen[SETTINGS_MAX];
+    for (size_t count = 0; count < SETTINGS_MAX && (token = reader_next(reader)) == TOKEN_KEY; count++) {
+        struct span name = seen[count] = reader->text;
+        for (size_t i = 0; i < count; i++)
+            if (span_equal(seen[i], name))
+                return fail(exchange->err, ERROR_INVALID_INPUT, "'%.*s' is given twice", SPAN_ARGS(name));
         struct setting setting;
         if (!read_setting(reader, &setting) || !take(exchange, name, &setting))
             return false;
@@ -136,16 +140,19 @@ static bool read_column(struct exchange *exchange, struct input *input, struct r
            (reader->state != READER_FAILED && fail_in(exchange->err, "%s", port->name));
 }
 
-static bool read_inputs(struct exchange *exchange, struct reader *reader, enum token token) {
+bool read_columns(struct exchange *exchange, struct reader *reader, enum token token, column_reader *read) {
     if (token != TOKEN_OBJECT)
-        return exchange->pipeline->input_count > 0 ? read_column(exchange, exchange->inputs, reader, token)
-                                                   : fail_token(reader, token, "an object");
+        return read(exchange, exchange->inputs, reader, token);
     while ((token = reader_next(reader)) == TOKEN_KEY) {
         struct input *input = exchange_find_input(exchange, reader->text);
-        if (!input || !read_column(exchange, input, reader, reader_next(reader)))
+        if (!input || !read(exchange, input, reader, reader_next(reader)))
             return false;
     }
     return token == TOKEN_CLOSE;
+}
+
+static bool read_inputs(struct exchange *exchange, struct reader *reader, enum token token) {
+    return read_columns(exchange, reader, token, read_column);
 }
 
 static const struct field FIELDS[] = {

@@ -32,14 +32,7 @@ static bool read_value(struct exchange *exchange, struct input *input, struct re
 }
 
 static bool read_line(struct exchange *exchange, struct reader *reader, enum token token) {
-    if (token != TOKEN_OBJECT)
-        return read_value(exchange, exchange->inputs, reader, token);
-    while ((token = reader_next(reader)) == TOKEN_KEY) {
-        struct input *input = exchange_find_input(exchange, reader->text);
-        if (!input || !read_value(exchange, input, reader, reader_next(reader)))
-            return false;
-    }
-    return token == TOKEN_CLOSE;
+    return read_columns(exchange, reader, token, read_value);
 }
 
 /* Notes the inputs that the line left out. */
@@ -77,8 +70,8 @@ static bool prepare(struct exchange *exchange) {
             !input_start_rows(&exchange->inputs[i], exchange->arena, exchange->err))
             return false;
     }
-    if (pipeline->input_count == 0 || (request->protocol == PROTOCOL_LINES && request->body_size > 0 &&
-                                       (exchange->inputs[0].nested || exchange->inputs[0].element != ELEMENT_STRING)))
+    if (request->protocol == PROTOCOL_LINES && request->body_size > 0 &&
+        (exchange->inputs[0].nested || exchange->inputs[0].element != ELEMENT_STRING))
         return fail(exchange->err, ERROR_INVALID_INPUT,
                     "the first input is not one string a row, so it takes JSON Lines (--format jsonl)");
     return true;

@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-enum { OUTPUTS_MAX = 1024 };
-
 struct inference {
     struct oip_tensors tensors; /* First, so that their reader finds them in `state`. */
     struct span id;
@@ -31,7 +29,8 @@ static void split_list(struct setting *setting) {
     *setting = (struct setting){SETTING_LIST, .count = 1};
     for (size_t i = 0; i < text.size && setting->kind == SETTING_LIST; i++) {
         int64_t *item = &setting->items[setting->count - 1];
-        if (text.data[i] >= '0' && text.data[i] <= '9' && *item <= INT32_MAX)
+        bool may_grow = *item == 0 || (*item <= INT32_MAX && text.data[i - 1] != ' ');
+        if (text.data[i] >= '0' && text.data[i] <= '9' && may_grow)
             *item = *item * 10 + text.data[i] - '0';
         else if (text.data[i] == ',' && setting->count < MAX_PAD_LENGTHS)
             setting->count++;
@@ -87,8 +86,9 @@ static bool read_outputs(struct exchange *exchange, struct reader *reader, enum 
         inference->form = CHOICE_DEFAULT;
         if (!read_fields(exchange, reader, token, FIELDS, COUNT_OF(FIELDS)))
             return false;
-        if (!inference->name.data || inference->output_names.count == OUTPUTS_MAX)
-            return fail(exchange->err, ERROR_INVALID_INPUT, "expected up to %d objects, each with a name", OUTPUTS_MAX);
+        if (!inference->name.data || inference->output_names.count == OUTPUT_NAMES_MAX)
+            return fail(exchange->err, ERROR_INVALID_INPUT, "expected up to %d objects, each with a name",
+                        OUTPUT_NAMES_MAX);
         if (!vector_push(exchange->arena, &inference->output_names, exchange->err, inference->name) ||
             !vector_push(exchange->arena, &inference->output_forms, exchange->err, inference->form))
             return false;
@@ -160,10 +160,7 @@ static void draft_preamble(struct exchange *exchange) {
     }
     draft_literal(draft, ",\"parameters\":{\"fingerprint\":");
     draft_name(draft, exchange->pipeline->fingerprint);
-    if (shows_offsets(exchange)) {
-        draft_literal(draft, ",\"offset_unit\":");
-        draft_name(draft, offset_unit_name(exchange->parameters.offset_unit));
-    }
+    draft_offset_unit(exchange);
     draft_literal(draft, "},\"outputs\":[");
 }
 

@@ -286,6 +286,14 @@ static bool bind(struct exchange *exchange, const struct oip_tensor *tensor) {
     return true;
 }
 
+static bool check_lengths(struct exchange *exchange, const struct oip_tensor *tensor, size_t owner) {
+    if (!exchange->inputs[owner].given)
+        return fail(exchange->err, ERROR_INVALID_INPUT, "there is no tensor %s",
+                    exchange->pipeline->inputs[owner].name);
+    return find_lengths(exchange, owner) == &tensor->values ||
+           fail(exchange->err, ERROR_INVALID_INPUT, "it is given twice");
+}
+
 bool oip_bind_tensors(struct exchange *exchange, struct span binary) {
     const struct oip_tensors *tensors = exchange->state;
     for (size_t i = 0; i < tensors->count; i++)
@@ -298,12 +306,17 @@ bool oip_bind_tensors(struct exchange *exchange, struct span binary) {
         if (lengths_owner(exchange->pipeline, tensor->name) < 0 && !bind(exchange, tensor))
             return fail_in(exchange->err, "inputs: %.*s", SPAN_ARGS(tensor->name));
     }
+    for (size_t i = 0; i < tensors->count; i++) {
+        int owner = lengths_owner(exchange->pipeline, tensors->list[i].name);
+        if (owner >= 0 && !check_lengths(exchange, &tensors->list[i], (size_t)owner))
+            return fail_in(exchange->err, "inputs: %.*s", SPAN_ARGS(tensors->list[i].name));
+    }
     return true;
 }
 
 bool oip_bind_raw(struct exchange *exchange, struct span body) {
     struct input *input = exchange->inputs;
-    if (exchange->pipeline->input_count == 0 || input->element != ELEMENT_STRING)
+    if (input->element != ELEMENT_STRING)
         return fail(exchange->err, ERROR_INVALID_INPUT,
                     "a body without JSON is one text, and this pipeline takes none");
     struct span *text = input_extend(input, 1, exchange->arena, exchange->err);

@@ -80,6 +80,8 @@ Test(exchange, errors_name_the_place_and_the_cause) {
         {"{'inputs': [['a', 'b']]}", "is_split_into_words", ERROR_INVALID_INPUT},
         {"{'inputs': {'text': ['a'], 'text_pair': ['a', 'b']}}", "has 2 rows, but 'text' has 1", ERROR_INVALID_INPUT},
         {"{'inputs': 'a', 'inputs': 'b'}", "given twice", ERROR_INVALID_INPUT},
+        {"{'inputs': 'a', 'parameters': {'truncation': false, 'dtype': 'int32', 'truncation': true}}",
+         "'truncation' is given twice", ERROR_INVALID_INPUT},
         {"{'input': 'a'}", "inputs", ERROR_UNKNOWN_FIELD},
         {"{'inputs': {'txt': 'a'}}", "text", ERROR_UNKNOWN_FIELD},
         {"{'inputs': 'a', 'outputs': ['word_id']}", "word_ids", ERROR_UNKNOWN_FIELD},

@@ -97,6 +97,23 @@ Test(protocols, oip_takes_json_tensors_with_keys_in_any_order) {
         "[{'name': 'input_ids', 'datatype': 'INT64', 'shape': [2, 5], 'data': [2, 35, 36, 3, 0, 2, 35, 3, 0, 0]}]");
 }
 
+Test(protocols, oip_refuses_what_it_would_have_to_guess) {
+#define TEXT "{'name': 'text', 'datatype': 'BYTES', 'shape': [1], 'data': ['a']}"
+#define LENGTHS(of) "{'name': '" of "_lengths', 'datatype': 'INT64', 'shape': [1], 'data': [1]}"
+    static const char *const CASES[][2] = {
+        {"{'inputs': [" TEXT "], 'parameters': {'pad_to_lengths': '16 32'}}", "pad_to_lengths: expected"},
+        {"{'inputs': [" TEXT ", " LENGTHS("text_pair") "]}", "text_pair_lengths: there is no tensor text_pair"},
+        {"{'inputs': [" TEXT
+         ", " LENGTHS("text") ", " LENGTHS("text") "], 'parameters': {'is_split_into_words': true}}",
+         "text_lengths: it is given twice"},
+    };
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct answer answer = wire_post(bert, PROTOCOL_OIP, CASES[i][0]);
+        cr_expect(answer.code != ERROR_NONE && strstr(answer.message, CASES[i][1]), "%s", CASES[i][0]);
+    }
+}
+
 Test(protocols, oip_ragged_rows_lie_end_to_end_or_padded) {
     static const char *const FORMS[] = {"'data': [1, 2, 3], 'shape': [3]", "'data': [[1, 9], [2, 3]], 'shape': [2, 2]"};
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
