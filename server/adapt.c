@@ -15,7 +15,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,7 +31,7 @@ static const char *const STANDARDIZATIONS[] = {"lower_and_strip_punctuation", "l
                                                NULL};
 static const char *const SPLITS[] = {"whitespace", "character", "none", NULL};
 
-struct settings {
+struct adapt_flags {
     text_list files;
     const char *output, *field, *layer, *mode, *standardize, *split, *ngrams, *mask_token, *oov_token;
     size_t oov_count, max_tokens;
@@ -51,7 +53,7 @@ struct batch {
     VECTOR(size_t) offsets;
 };
 
-static bool read_flags(char **arguments, struct settings *settings, struct arena *arena, struct error *err) {
+static bool read_flags(char **arguments, struct adapt_flags *settings, struct arena *arena, struct error *err) {
     const struct flag flags[] = {
         {"output", "FILE", "Where the vocabulary goes, as JSON. Required.", .text = &settings->output},
         {"field", "NAME", "Read JSON Lines, and take each row from this field.", .text = &settings->field},
@@ -107,8 +109,8 @@ static bool read_token(const char *flag, const char *text, int layer, struct spa
            fail(err, ERROR_BAD_REQUEST, "--%s: expected %s", flag, layer == LAYER_INTEGER ? "an integer" : "UTF-8");
 }
 
-static bool read_options(const struct settings *settings, int layer, struct adapt_options *options, struct arena *arena,
-                         struct error *err) {
+static bool read_options(const struct adapt_flags *settings, int layer, struct adapt_options *options,
+                         struct arena *arena, struct error *err) {
     const char *mask = settings->mask_token || layer != LAYER_TEXT ? settings->mask_token : "";
     const char *oov = settings->oov_token ? settings->oov_token : layer == LAYER_INTEGER ? "-1" : "[UNK]";
     int mode;
@@ -116,7 +118,8 @@ static bool read_options(const struct settings *settings, int layer, struct adap
         return false;
     *options = (struct adapt_options){.oov_count = settings->oov_count,
                                       .max_tokens = settings->max_tokens,
-                                      .mask_has_id = mode == 0,
+                                      .output_mode = MODES[mode],
+                                      .mask_has_id = strcmp(MODES[mode], "int") == 0,
                                       .weighs = strcmp(MODES[mode], "tf_idf") == 0};
     if (!read_token("mask-token", mask, layer, &options->mask_token, arena, err) ||
         !read_token("oov-token", oov, layer, &options->oov_token, arena, err))
@@ -132,7 +135,7 @@ static const char *rule_literal(const char *const *names, int index, struct aren
     return names[index + 1] ? arena_printf(arena, err, "'%s'", names[index]) : "None";
 }
 
-static bool build_steps(const struct settings *settings, struct adaptation *adaptation, struct arena *arena,
+static bool build_steps(const struct adapt_flags *settings, struct adaptation *adaptation, struct arena *arena,
                         struct error *err) {
     const char *widths = settings->ngrams;
     int standardize;
@@ -180,6 +183,8 @@ static bool add_line(const struct adaptation *adaptation, struct span line, stru
         return (!adaptation->census.of_integers || read_integer(line, &line, &batch->arena, err)) &&
                vector_push(&batch->arena, &batch->strings, err, line);
     const json_t *row = json_parse(&batch->arena, line, 0, err);
+    if (!row && span_starts_with(span_of(err->message), SPAN("line 1, "))) /* The caller knows the real line. */
+        return fail(err, err->code, "%s", err->message + strlen("line 1, "));
     return row && json_expect(row, JSON_OBJECT, err) && json_require(row, adaptation->field, err) &&
            add_json_value(adaptation, json_object_get(row, adaptation->field), batch, err);
 }
@@ -235,7 +240,7 @@ static bool count_file(struct adaptation *adaptation, const char *path, struct e
 }
 
 /* Before the corpus is read, which can take long. */
-static bool check_output(const struct settings *settings, struct arena *arena, struct error *err) {
+static bool check_output(const struct adapt_flags *settings, struct arena *arena, struct error *err) {
     char *folder = arena_copy(arena, span_of(settings->output), err);
     if (!folder)
         return false;
@@ -244,6 +249,8 @@ static bool check_output(const struct settings *settings, struct arena *arena, s
     struct stat output, input;
     if (stat(settings->output, &output) != 0)
         return true;
+    if (!S_ISREG(output.st_mode))
+        return fail(err, ERROR_BAD_REQUEST, "--output: %s is not a regular file", settings->output);
     for (size_t i = 0; i < size_max(settings->files.count, 1); i++) {
         int failed = settings->files.count ? stat(settings->files.data[i], &input) : fstat(STDIN_FILENO, &input);
         if (!failed && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
@@ -253,7 +260,7 @@ static bool check_output(const struct settings *settings, struct arena *arena, s
 }
 
 bool adapt_command(char **arguments, struct arena *arena, struct error *err) {
-    struct settings settings = {0};
+    struct adapt_flags settings = {0};
     struct adapt_options options;
     int layer;
     if (!read_flags(arguments, &settings, arena, err) || !choose("layer", settings.layer, LAYERS, &layer, err) ||
@@ -272,8 +279,11 @@ bool adapt_command(char **arguments, struct arena *arena, struct error *err) {
         if (!count_file(&adaptation, settings.files.data[i], err))
             return false;
     report(&adaptation, true);
+    options.steps = adaptation.steps;
     struct span file;
-    if (!census_write(&adaptation.census, &options, &file, err) || !file_replace(settings.output, file, err))
+    char link_target[PATH_MAX];
+    if (!census_write(&adaptation.census, &options, &file, err) ||
+        !file_replace(realpath(settings.output, link_target) ? link_target : settings.output, file, err))
         return false;
     fprintf(stderr, "wrote %zu terms to %s\n", adaptation.census.tallies.count, settings.output);
     if (adaptation.steps)

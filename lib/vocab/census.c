@@ -84,10 +84,11 @@ static json_t *describe(const struct census *census, const struct adapt_options 
         if (options->weighs)
             json_array_append_new(weights, json_real((float)log(1 + (double)census->rows / (double)(1 + tally->rows))));
     }
-    return json_pack("{s:s, s:i, s:s, s:o, s:o, s:I, s:o, s:o, s:o}", "format", ADAPTED_FORMAT, "version",
-                     ADAPTED_VERSION, "type", census->of_integers ? "int64" : "string", "mask_token",
-                     token_json(census, options->mask_token), "oov_token", token_json(census, options->oov_token),
-                     "num_oov_indices", (json_int_t)options->oov_count, "max_tokens",
+    return json_pack("{s:s, s:i, s:s?, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o}", "format", ADAPTED_FORMAT, "version",
+                     ADAPTED_VERSION, "steps", options->steps, "output_mode", options->output_mode, "type",
+                     census->of_integers ? "int64" : "string", "mask_token", token_json(census, options->mask_token),
+                     "oov_token", token_json(census, options->oov_token), "num_oov_indices",
+                     (json_int_t)options->oov_count, "max_tokens",
                      options->max_tokens ? json_integer((json_int_t)options->max_tokens) : json_null(), "terms", terms,
                      "idf_weights", weights);
 }

@@ -28,6 +28,7 @@ struct adapt_options {
     size_t max_tokens; /* 0 for none. */
     bool mask_has_id;  /* As in `int` mode, where it takes one of `max_tokens`. */
     bool weighs;
+    const char *steps, *output_mode; /* Only recorded. `steps` may be NULL. */
 };
 
 /* The slots that come before the terms. */

@@ -26,8 +26,9 @@ static entries_reader *const READERS[FORMAT_UNSTATED + 1] = {
 static const char *const FIELDS[] = {
     "file",       "format",     "type",        "mask_token", "oov_token", "num_oov_indices",
     "oov_method", "max_tokens", "idf_weights", NULL};
-static const char *const ADAPTED_FIELDS[] = {"type",       "mask_token",  "oov_token", "num_oov_indices",
-                                             "max_tokens", "idf_weights", NULL};
+#define ADAPTED_SETTINGS "type", "mask_token", "oov_token", "num_oov_indices", "max_tokens", "idf_weights"
+static const char *const ADAPTED_FIELDS[] = {"format", "version",        "steps", "output_mode",
+                                             "terms",  ADAPTED_SETTINGS, NULL};
 static const char *const ORDERED_FIELDS[] = {"num_oov_indices", "oov_method", "idf_weights", NULL};
 
 enum { FAIRSEQ_PAD = 1, FAIRSEQ_UNKNOWN = 3 };
@@ -81,11 +82,16 @@ static bool looks_like_integers(const struct loader *loader) {
 }
 
 static bool adopt_adapted_settings(struct loader *loader, struct error *err) {
-    for (size_t i = 0; ADAPTED_FIELDS[i]; i++) {
-        const json_t *stated = json_object_get(loader->settings, ADAPTED_FIELDS[i]);
-        if (stated && !json_equal(stated, json_object_get(loader->entries.adapted, ADAPTED_FIELDS[i])))
+    if (!json_check_fields(loader->entries.adapted, ADAPTED_FIELDS, err))
+        return false;
+    for (const char *const *key = (const char *const[]){ADAPTED_SETTINGS, NULL}; *key; key++) {
+        const json_t *own = json_object_get(loader->entries.adapted, *key),
+                     *stated = json_object_get(loader->settings, *key);
+        if (!own)
+            return fail(err, ERROR_INVALID_FILE, "\"%s\" is missing", *key);
+        if (stated && !json_equal(stated, own))
             return fail(err, ERROR_INVALID_PARAMETER, "%s: the file was adapted with another value; leave it out here",
-                        ADAPTED_FIELDS[i]);
+                        *key);
     }
     loader->settings = loader->entries.adapted;
     return true;
@@ -250,7 +256,7 @@ static bool reserve_mask(struct loader *loader, struct error *err) {
     int32_t *id = string_table_place(&vocabulary->table, vocabulary->mask_token, loader->arena, err);
     if (!id)
         return false;
-    if (*id >= 0 && !loader->entries.are_lines)
+    if (*id >= 0 && loader->format != FORMAT_LINES)
         return fail_entry(&loader->entries, (size_t)(*id - vocabulary->ids[0]) + loader->skipped, err,
                           "is the mask token, which can only come first");
     *id = vocabulary->mask_id = 0;

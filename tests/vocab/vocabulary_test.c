@@ -95,6 +95,7 @@ Test(vocabulary, json_lists_and_objects) {
     expect_ids("v", "{'format': 'json'}", "[\"[UNK]\", \"a\"]", "a z", "1, 0");
     expect_ids("v.json", "{'oov_token': '?'}", "{\"format\": 7, \"?\": 3}", "format z", "7, 3");
     expect_refusal("v.json", "{'mask_token': ''}", "[\"a\", \"\"]", "entry 2: is the mask token");
+    expect_refusal("v.txt", "{'format': 'keras', 'mask_token': 'M'}", "M\n[UNK]\na\nM\n", "line 4: is the mask token");
     expect_refusal("v.json", "{}", "[\"a\", 1]", "entry 2: expected a string");
     expect_refusal("v.json", "{}", "{\"a\": 1,\n\"a\": 2}", "line 2");
     expect_refusal("v.json", "{}", "{\"a\": -1}", "must be at least 0");
@@ -129,5 +130,8 @@ static const char *adapted_file(int version) {
 Test(vocabulary, the_first_version_of_adapted_files_opens) {
     expect_ids("v.json", "{'mask_token': ''}", adapted_file(1), "b  z", "3, 0, 1");
     expect_refusal("v.json", "{'num_oov_indices': 2}", adapted_file(1), "adapted with another value");
+    expect_refusal("v.json", "{}", formatted("{\"mask_tokn\": 1, %s", adapted_file(1) + 1), "did you mean");
+    expect_refusal("v.json", "{}", "{\"format\": \"tokserve-vocabulary\", \"version\": 1, \"terms\": [\"a\"]}",
+                   "\"type\" is missing");
     expect_refusal("v.json", "{}", adapted_file(2), "a newer tokserve wrote this file");
 }
