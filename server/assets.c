@@ -101,10 +101,9 @@ static const struct asset *load_asset(struct asset_loader *loader, const struct 
 
 /* Nothing and an empty object mean the same. */
 static bool digest_json(struct digest *digest, const json_t *value, struct arena *arena, struct error *err) {
-    struct span text = SPAN("{}");
-    if (value && !json_print(arena, value, JSON_COMPACT | JSON_SORT_KEYS, &text, err))
-        return false;
-    digest_add(digest, text);
+    if (value)
+        return json_digest(arena, value, digest, err);
+    digest_add(digest, SPAN("{}"));
     return true;
 }
 

@@ -11,7 +11,7 @@ struct asset {
     const char *commit;    /* NULL unless it is from the hub. */
     struct file_log files; /* Absent ones too. */
 
-    struct digest recipe; /* Of its kind, location and settings. */
+    struct digest recipe; /* Of its location and settings. */
     struct arena arena;
     atomic_size_t references;
 };

@@ -9,15 +9,29 @@
 enum { CONFIG_VERSION = 1, MAX_NAME_SIZE = 128 };
 
 static const char *const CONFIG_KEYS[] = {"pipelines", "tokenizers", "vocabularies", "version", "$schema", NULL};
-static const char *const TOKENIZER_KEYS[] = {"source", "options", "tokensets", "pattern", "special_tokens", NULL};
+#define FORMAT_KEYS "tokensets", "pattern", "special_tokens"
+static const char *const TOKENIZER_KEYS[] = {"source", "options", FORMAT_KEYS, NULL};
 static const char *const PIPELINE_KEYS[] = {"model",      "options",   "inputs",  "steps",       "outputs",
                                             "parameters", "predictor", "planner", "fingerprint", NULL};
 
-struct reader {
+struct config_reader {
     struct arena *arena;
     struct config *config;
     const char *file;
 };
+
+/* A template that renders a missing value as null must not, say, unpin a fingerprint. */
+static bool check_keys(json_t *object, const char *const *known, struct error *err) {
+    if (!json_check_fields(object, known, err))
+        return false;
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (json_is_null(value))
+            return fail(err, ERROR_INVALID_FILE, "%s: is null; give it a value, or leave it out", key);
+    }
+    return true;
+}
 
 static bool check_pipeline_name(const struct config *config, const char *name, struct error *err) {
     size_t size = 0;
@@ -34,7 +48,7 @@ static bool check_pipeline_name(const struct config *config, const char *name, s
     return true;
 }
 
-static bool read_location(const struct reader *reader, const char *key, struct asset_source *source,
+static bool read_location(const struct config_reader *reader, const char *key, struct asset_source *source,
                           struct error *err) {
     if (!json_expect(source->settings, JSON_OBJECT, err) || !json_require(source->settings, key, err) ||
         !json_get_string(source->settings, key, &source->written, err))
@@ -47,14 +61,14 @@ static bool read_location(const struct reader *reader, const char *key, struct a
     return source->path != NULL;
 }
 
-static bool read_tokenizer(struct reader *reader, const char *name, const char *place, json_t *settings,
+static bool read_tokenizer(struct config_reader *reader, const char *name, const char *place, json_t *settings,
                            struct error *err) {
     struct asset_source source = {name, place, .settings = settings};
-    return json_check_fields(settings, TOKENIZER_KEYS, err) && read_location(reader, "source", &source, err) &&
+    return check_keys(settings, TOKENIZER_KEYS, err) && read_location(reader, "source", &source, err) &&
            vector_push(reader->arena, &reader->config->tokenizers, err, source);
 }
 
-static bool read_vocabulary(struct reader *reader, const char *name, const char *place, json_t *settings,
+static bool read_vocabulary(struct config_reader *reader, const char *name, const char *place, json_t *settings,
                             struct error *err) {
     struct asset_source source = {name, place, .settings = settings};
     return read_location(reader, "file", &source, err) &&
@@ -62,7 +76,7 @@ static bool read_vocabulary(struct reader *reader, const char *name, const char 
 }
 
 /* The name of a configured tokenizer stands for it; anything else is a MODEL. */
-static bool read_model(const struct reader *reader, struct pipeline_config *pipeline, struct error *err) {
+static bool read_model(const struct config_reader *reader, struct pipeline_config *pipeline, struct error *err) {
     struct asset_source *model = arena_alloc(reader->arena, 1, sizeof *model, err);
     if (!model)
         return false;
@@ -78,14 +92,14 @@ static bool read_model(const struct reader *reader, struct pipeline_config *pipe
     return true;
 }
 
-static bool read_pipeline(struct reader *reader, const char *name, const char *place, json_t *settings,
+static bool read_pipeline(struct config_reader *reader, const char *name, const char *place, json_t *settings,
                           struct error *err) {
     struct pipeline_config pipeline = {name, place, .settings = settings};
-    if (!check_pipeline_name(reader->config, name, err) || !json_check_fields(settings, PIPELINE_KEYS, err) ||
+    if (!check_pipeline_name(reader->config, name, err) || !check_keys(settings, PIPELINE_KEYS, err) ||
         !json_get_string(settings, "fingerprint", &pipeline.fingerprint, err))
         return false;
-    bool has_model = !json_is_absent(json_object_get(settings, "model"));
-    if (!has_model && json_is_absent(json_object_get(settings, "steps")))
+    bool has_model = json_object_get(settings, "model");
+    if (!has_model && !json_object_get(settings, "steps"))
         return fail(err, ERROR_INVALID_FILE, "needs a \"model\", \"steps\", or both");
     if (!has_model && json_object_get(settings, "options"))
         return fail(err, ERROR_INVALID_FILE, "options: they are for a \"model\", and there is none");
@@ -93,10 +107,10 @@ static bool read_pipeline(struct reader *reader, const char *name, const char *p
            vector_push(reader->arena, &reader->config->pipelines, err, pipeline);
 }
 
-typedef bool read_member(struct reader *reader, const char *name, const char *place, json_t *settings,
+typedef bool read_member(struct config_reader *reader, const char *name, const char *place, json_t *settings,
                          struct error *err);
 
-static bool read_section(struct reader *reader, const json_t *document, const char *section, read_member *read,
+static bool read_section(struct config_reader *reader, const json_t *document, const char *section, read_member *read,
                          struct error *err) {
     json_t *members = NULL, *settings;
     if (!json_get(document, section, JSON_OBJECT, &members, err))
@@ -110,15 +124,15 @@ static bool read_section(struct reader *reader, const json_t *document, const ch
     return true;
 }
 
-static bool read_document(struct reader *reader, struct span text, struct error *err) {
-    const json_t *document = json_parse(reader->arena, text, JSON_REJECT_DUPLICATES, err);
+static bool read_document(struct config_reader *reader, struct span text, struct error *err) {
+    json_t *document = json_parse(reader->arena, text, JSON_REJECT_DUPLICATES, err);
     int64_t version = CONFIG_VERSION;
     if (!document || !json_expect(document, JSON_OBJECT, err) ||
         !json_get_integer(document, "version", 1, INT32_MAX, &version, err))
         return false;
     if (version > CONFIG_VERSION)
         return fail(err, ERROR_UNSUPPORTED, "version: this release reads version %d; upgrade tokserve", CONFIG_VERSION);
-    return json_check_fields(document, CONFIG_KEYS, err) &&
+    return check_keys(document, CONFIG_KEYS, err) &&
            read_section(reader, document, "tokenizers", read_tokenizer, err) &&
            read_section(reader, document, "vocabularies", read_vocabulary, err) &&
            read_section(reader, document, "pipelines", read_pipeline, err);
@@ -143,7 +157,8 @@ static json_t *read_option_flags(const text_list *assignments, struct arena *are
     json_t *settings = json_parse(arena, SPAN("{\"options\": {}}"), 0, err);
     for (size_t i = 0; settings && i < assignments->count; i++) {
         const char *assignment = assignments->data[i];
-        bool is_setting = name_index((struct span){assignment, strcspn(assignment, "=")}, TOKENIZER_KEYS) > 1;
+        struct span key = {assignment, strcspn(assignment, "=")};
+        bool is_setting = name_index(key, (const char *const[]){FORMAT_KEYS, NULL}) >= 0;
         if (!assign_json(is_setting ? settings : json_object_get(settings, "options"), assignment, arena, err)) {
             error_prefix(err, "--option");
             return NULL;
@@ -163,7 +178,7 @@ static const char *default_name(const char *model, struct arena *arena, struct e
     return arena_copy(arena, slash ? span_slice(name, (size_t)(slash + 1 - name.data), name.size) : name, err);
 }
 
-static bool read_model_argument(const struct reader *reader, const char *argument, const json_t *settings,
+static bool read_model_argument(const struct config_reader *reader, const char *argument, const json_t *settings,
                                 struct error *err) {
     size_t name_size = strcspn(argument, "=/");
     bool is_named = argument[name_size] == '=';
@@ -189,7 +204,7 @@ static bool read_model_argument(const struct reader *reader, const char *argumen
 bool config_read(const struct registry_options *options, struct file_log *log, struct arena *arena,
                  struct config *config, struct error *err) {
     *config = (struct config){0};
-    struct reader reader = {arena, config, options->config};
+    struct config_reader reader = {arena, config, options->config};
     if (!options->config && options->models.count == 0)
         return fail(err, ERROR_BAD_REQUEST, "name a MODEL, such as bert-base-uncased or byt5, or give --config FILE");
     if (options->model_options.count > 0 && options->models.count == 0)

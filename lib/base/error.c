@@ -37,6 +37,11 @@ void error_prefix(struct error *err, const char *format, ...) {
     error_set(err, err->code, "%s: %s", place, err->message);
 }
 
+void error_add_choice(struct error *err, const char *choice, bool is_quoted, bool is_first, bool is_last) {
+    const char *joint = is_first ? "" : is_last ? " or" : ",", *quote = is_quoted ? "\"" : "";
+    error_set(err, err->code, "%s%s %s%s%s", err->message, joint, quote, choice, quote);
+}
+
 const char *error_name(enum error_code code) {
     return ERRORS[code].name;
 }

@@ -45,5 +45,8 @@ struct error {
 PRINTF_LIKE(3) void error_set(struct error *err, enum error_code code, const char *format, ...);
 PRINTF_LIKE(2) void error_prefix(struct error *err, const char *format, ...);
 
+/* Appends one of a list of choices, as in: expected "a", "b" or true. */
+void error_add_choice(struct error *err, const char *choice, bool is_quoted, bool is_first, bool is_last);
+
 const char *error_name(enum error_code code);
 unsigned error_status(enum error_code code);

@@ -3,6 +3,7 @@
 #include "lib/base/saved_text.h"
 #include "lib/base/size.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -109,6 +110,14 @@ static const char *const TYPE_NAMES[] = {
     [JSON_REAL] = "a number",    [JSON_TRUE] = "a boolean", [JSON_FALSE] = "a boolean", [JSON_NULL] = "null",
 };
 
+bool json_digest(struct arena *arena, const json_t *value, struct digest *digest, struct error *err) {
+    struct span text;
+    if (!json_print(arena, value, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(DBL_DECIMAL_DIG), &text, err))
+        return false;
+    digest_add(digest, text);
+    return true;
+}
+
 const char *json_describe(const json_t *value) {
     return value ? TYPE_NAMES[json_typeof(value)] : "nothing";
 }
@@ -143,14 +152,12 @@ bool json_as_choice(const json_t *value, const char *const *names, int *index, s
         *index = found;
         return true;
     }
-    char list[sizeof err->message] = "";
-    for (size_t i = 0, size = 0; names[i] && size < sizeof list; i++) {
-        const char *separator = i == 0 ? "" : names[i + 1] ? ", " : " or ";
-        size += (size_t)snprintf(list + size, sizeof list - size, "%s\"%s\"", separator, names[i]);
-    }
+    error_set(err, ERROR_INVALID_PARAMETER, "expected");
+    for (size_t i = 0; names[i]; i++)
+        error_add_choice(err, names[i], true, i == 0, !names[i + 1]);
     if (json_is_string(value))
-        return fail(err, ERROR_INVALID_PARAMETER, "expected %s, got \"%.*s\"", list, SPAN_ARGS(json_span(value)));
-    return fail(err, ERROR_INVALID_PARAMETER, "expected %s, got %s", list, json_describe(value));
+        return fail(err, err->code, "%s, got \"%.*s\"", err->message, SPAN_ARGS(json_span(value)));
+    return fail(err, err->code, "%s, got %s", err->message, json_describe(value));
 }
 
 bool json_get(const json_t *object, const char *key, json_type type, json_t **out, struct error *err) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/base/arena.h"
+#include "lib/base/hash.h"
 #include "lib/base/nearest.h"
 
 #include <jansson.h>
@@ -14,6 +15,9 @@ MUST_USE json_t *json_parse(struct arena *arena, struct span text, size_t flags,
 
 /* Writes any one value, with a NUL behind it. `flags` are jansson's, such as JSON_COMPACT. */
 MUST_USE bool json_print(struct arena *arena, const json_t *value, size_t flags, struct span *text, struct error *err);
+
+/* Folds a value into a digest, whatever the order of its keys. */
+MUST_USE bool json_digest(struct arena *arena, const json_t *value, struct digest *digest, struct error *err);
 
 /* Between `json_begin` and `json_end`, all that jansson allocates on this thread comes from `arena`. jansson's builders
  * accept the NULL of a failed one, so only `json_end` needs a check. Scopes nest. */

@@ -61,5 +61,5 @@ void error_set_unknown(struct error *err, const char *what, struct span name, co
     else
         error_set(err, err->code, "%s; %s", err->message, *names ? "expected" : "there are none here");
     for (size_t i = 0; !similar && names[i]; i++)
-        error_set(err, err->code, "%s%s \"%s\"", err->message, i == 0 ? "" : names[i + 1] ? "," : " or", names[i]);
+        error_add_choice(err, names[i], true, i == 0, !names[i + 1]);
 }

@@ -27,6 +27,9 @@ struct spelling {
 #define FIELD(name) {#name, sizeof #name - 1}, offsetof(struct parameters, name)
 // clang-format on
 
+static const struct spelling OFFSET_UNITS[] = {
+    NAMED("char", OFFSET_CHAR), NAMED("byte", OFFSET_BYTE), NAMED("utf16", OFFSET_UTF16), {0}};
+
 static const struct parameter {
     struct span name;
     size_t offset;
@@ -54,8 +57,7 @@ static const struct parameter {
     {FIELD(add_special_tokens), FORM_FLAG, .models_only = true},
     {FIELD(is_split_into_words), FORM_FLAG, .models_only = true},
     {FIELD(split_special_tokens), CHOICES(FLAG(true, CHOICE_YES), FLAG(false, CHOICE_NO), NONE(CHOICE_DEFAULT))},
-    {FIELD(offset_unit), CHOICES(NAMED("char", OFFSET_CHAR), NAMED("byte", OFFSET_BYTE), NAMED("utf16", OFFSET_UTF16)),
-     .models_only = true},
+    {FIELD(offset_unit), FORM_CHOICE, OFFSET_UNITS, .models_only = true},
     {FIELD(layout), CHOICES(NAMED("rows", LAYOUT_ROWS), NAMED("lod", LAYOUT_LOD))},
     {FIELD(dtype), CHOICES(NAMED("int64", DTYPE_INT64), NAMED("int32", DTYPE_INT32))},
     {FIELD(reply_as), CHOICES(NAMED("oip", REPLY_AS_OIP), NAMED("tfserving", REPLY_AS_TFSERVING),
@@ -121,11 +123,9 @@ static bool set_choice(int32_t *field, const struct spelling *spellings, const s
         }
     }
     error_set(err, ERROR_INVALID_PARAMETER, "expected");
-    for (const struct spelling *spelling = spellings; spelling->name; spelling++) {
-        const char *quote = spelling->kind == SETTING_STRING ? "\"" : "";
-        const char *joint = spelling == spellings ? "" : spelling[1].name ? "," : " or";
-        error_set(err, err->code, "%s%s %s%s%s", err->message, joint, quote, spelling->name, quote);
-    }
+    for (const struct spelling *spelling = spellings; spelling->name; spelling++)
+        error_add_choice(err, spelling->name, spelling->kind == SETTING_STRING, spelling == spellings,
+                         !spelling[1].name);
     return false;
 }
 
@@ -242,16 +242,15 @@ json_t *parameters_describe(const struct parameters *parameters) {
     return object;
 }
 
-void parameters_digest(const struct parameters *parameters, struct digest *digest) {
-    for (const struct parameter *parameter = PARAMETERS; parameter < PARAMETERS + COUNT_OF(PARAMETERS); parameter++) {
-        const void *field = (const char *)parameters + parameter->offset;
-        digest_add_number(digest, parameter->form == FORM_FLAG ? *(const bool *)field : *(const int32_t *)field);
-    }
-    for (int32_t i = 0; i < parameters->pad_to_lengths.count; i++)
-        digest_add_number(digest, parameters->pad_to_lengths.values[i]);
+json_t *parameters_describe_changes(const struct parameters *parameters) {
+    json_t *changes = parameters_describe(parameters);
+    for (const struct parameter *parameter = PARAMETERS; parameter < PARAMETERS + COUNT_OF(PARAMETERS); parameter++)
+        if (json_equal(json_object_get(changes, parameter->name.data),
+                       describe_field(parameter, (const char *)&PARAMETER_DEFAULTS + parameter->offset)))
+            json_object_del(changes, parameter->name.data);
+    return changes;
 }
 
 const char *offset_unit_name(enum offset_unit unit) {
-    static const char *const NAMES[] = {[OFFSET_CHAR] = "char", [OFFSET_BYTE] = "byte", [OFFSET_UTF16] = "utf16"};
-    return NAMES[unit];
+    return spelling_of(OFFSET_UNITS, (int32_t)unit)->name;
 }

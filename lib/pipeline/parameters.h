@@ -62,10 +62,10 @@ MUST_USE bool parameters_read(struct parameters *parameters, json_t *object, str
 /* Refuses values that contradict each other. */
 MUST_USE bool parameters_check(const struct parameters *parameters, struct error *err);
 
-/* An object with every parameter that applies. Call it inside a JSON scope. */
+/* An object with every parameter that applies, or with those that differ from PARAMETER_DEFAULTS. Call them inside a
+ * JSON scope. */
 json_t *parameters_describe(const struct parameters *parameters);
-
-void parameters_digest(const struct parameters *parameters, struct digest *digest);
+json_t *parameters_describe_changes(const struct parameters *parameters);
 
 const char *offset_unit_name(enum offset_unit unit);
 

@@ -176,8 +176,10 @@ static bool check_output_names(const struct builder *builder, const struct pipel
     return true;
 }
 
-/* `digest` already holds the steps, and the tokenizers and vocabularies that they use. */
-static void take_fingerprint(struct digest digest, struct pipeline *pipeline) {
+/* The builder's digest already holds the steps, and the tokenizers and vocabularies that they use. Users pin the
+ * result, so what is added later may count only where it differs from its default, as parameters do. */
+static bool take_fingerprint(const struct builder *builder, struct pipeline *pipeline, struct error *err) {
+    struct digest digest = builder->digest;
     digest_add_number(&digest, pipeline->input_count);
     for (size_t i = 0; i < pipeline->input_count; i++) {
         digest_add(&digest, span_of(pipeline->inputs[i].name));
@@ -192,8 +194,10 @@ static void take_fingerprint(struct digest digest, struct pipeline *pipeline) {
         digest_add(&digest, span_of(tensor->from));
         digest_add(&digest, span_of(tensor->casts ? element_name(tensor->element) : ""));
     }
-    parameters_digest(pipeline->parameters, &digest);
+    if (!json_digest(builder->arena, parameters_describe_changes(pipeline->parameters), &digest, err))
+        return false;
     digest_format(digest, pipeline->fingerprint);
+    return true;
 }
 
 static bool build(struct builder *builder, struct pipeline *pipeline, struct error *err) {
@@ -214,8 +218,7 @@ static bool build(struct builder *builder, struct pipeline *pipeline, struct err
     pipeline->default_output_count = builder->default_outputs.count;
     pipeline->plan = program->plan.data;
     pipeline->plan_size = program->plan.count;
-    take_fingerprint(builder->digest, pipeline);
-    return check_output_names(builder, pipeline, err);
+    return check_output_names(builder, pipeline, err) && take_fingerprint(builder, pipeline, err);
 }
 
 const struct pipeline *pipeline_build(const struct pipeline_description *description, struct arena *arena,

@@ -21,15 +21,6 @@ static bool bind_argument(const struct op_kind *kind, const struct step_argument
     return true;
 }
 
-static bool add_to_fingerprint(struct builder *builder, const char *name, const json_t *arguments, struct error *err) {
-    struct span text;
-    if (!json_print(builder->arena, arguments, JSON_COMPACT | JSON_SORT_KEYS, &text, err))
-        return false;
-    digest_add(&builder->digest, span_of(name));
-    digest_add(&builder->digest, text);
-    return true;
-}
-
 /* On failure, `column` says where. */
 static bool add_step(struct builder *builder, const struct step *step, size_t *column, struct error *err) {
     const struct op_kind *kind = op_kind_find(step->name, err);
@@ -46,8 +37,10 @@ static bool add_step(struct builder *builder, const struct step *step, size_t *c
             return false;
         }
     }
-    return kind->build(&op, op.arguments, err) && op_finish(&op, err) &&
-           add_to_fingerprint(builder, kind->name, op.arguments, err);
+    if (!kind->build(&op, op.arguments, err) || !op_finish(&op, err))
+        return false;
+    digest_add(&builder->digest, span_of(kind->name));
+    return json_digest(builder->arena, op.arguments, &builder->digest, err);
 }
 
 static bool add_string(struct builder *builder, const json_t *string, struct error *err) {

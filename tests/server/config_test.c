@@ -43,6 +43,7 @@ Test(config, mistakes_are_named_with_their_place) {
         {"{'pipelines': {'a': {'model': 'byt5', 'options': {'lower_case': true}}}}", "do_lower_case"},
         {"{'pipelines': {'a': {'model': 'byt5', 'parameters': {'padding': 3}}}}", "pipelines.a: parameters"},
         {"{'pipelines': {'a': {'model': 'byt5', 'fingerprint': 'abc'}}}", "abc is pinned"},
+        {"{'pipelines': {'a': {'model': 'byt5', 'fingerprint': null}}}", "pipelines.a: fingerprint: is null"},
         {"{'tokenizers': {'t': {}}}", "tokenizers.t: \"source\" is missing"},
         {"{'tokenizers': {'t': {'source': 'byt5'}}, 'pipelines': {'a': {'model': 't', 'options': {}}}}",
          "in tokenizers.t"},
@@ -99,6 +100,14 @@ Test(config, a_load_reuses_only_what_has_the_same_content) {
     registry_release(same);
     registry_release(changed);
     cr_assert_eq(memory.used, 0);
+}
+
+/* Users hold files like these, so a failure is mended in the code, never in the files. */
+Test(config, what_the_first_release_stored_opens_with_its_pins) {
+    struct registry_options options = {.config = "tests/fixtures/stored/config.json"};
+    const struct registry *registry = registry_load(&(struct registry_load){&options, &memory}, &err);
+    cr_assert(registry, "%s", err.message);
+    registry_release(registry);
 }
 
 Test(config, a_pinned_fingerprint_holds_wherever_the_files_lie) {
