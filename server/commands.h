@@ -6,8 +6,6 @@
 
 #include "lib/base/arena.h"
 
-#define TOKSERVE_VERSION "0.1.0"
-
 MUST_USE bool serve_command(char **arguments, struct arena *arena, struct error *err);
 MUST_USE bool run_command(char **arguments, struct arena *arena, struct error *err);
 MUST_USE bool check_command(char **arguments, struct arena *arena, struct error *err);

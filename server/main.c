@@ -1,6 +1,7 @@
 #include "lib/base/nearest.h"
 #include "server/commands.h"
 #include "server/log.h"
+#include "server/version.h"
 
 #include <signal.h>
 #include <stdio.h>

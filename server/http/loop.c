@@ -45,7 +45,7 @@ void loop_nudge(struct loop *loop) {
 
 static void on_sweep(uv_timer_t *timer) {
     struct loop *loop = timer->loop->data;
-    work_expire(loop);
+    work_advance_queues(loop);
     connections_sweep(loop);
     if (TAILQ_EMPTY(&loop->connections))
         uv_timer_stop(timer);

@@ -2,8 +2,8 @@
 
 #include "lib/base/json.h"
 #include "proto/documents.h"
-#include "server/commands.h"
 #include "server/http/report.h"
+#include "server/version.h"
 
 #define JSON_TYPE "application/json"
 

@@ -1,8 +1,8 @@
 #include "server/http/report.h"
 
-#include "server/commands.h"
 #include "server/http/loop.h"
 #include "server/log.h"
+#include "server/version.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -119,7 +119,7 @@ static void advance_lane(struct loop *loop, enum lane_name name) {
     lane->is_overloaded = lane->is_overloaded && lane->running > 0;
 }
 
-void work_expire(struct loop *loop) {
+void work_advance_queues(struct loop *loop) {
     advance_lane(loop, LANE_MEDIUM);
     advance_lane(loop, LANE_LARGE);
 }

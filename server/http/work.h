@@ -18,5 +18,5 @@ void work_stop_expecting(struct call *call);
 /* Gives the call an outcome, or suspends its connection until it has one. */
 void work_start(struct call *call, enum protocol protocol);
 
-/* Sheds the calls that have waited too long. */
-void work_expire(struct loop *loop);
+/* Sheds the calls that have waited too long, and starts those whose turn has come. */
+void work_advance_queues(struct loop *loop);

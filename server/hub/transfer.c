@@ -1,8 +1,8 @@
 #include "server/hub/transfer.h"
 
 #include "lib/base/size.h"
-#include "server/commands.h"
 #include "server/log.h"
+#include "server/version.h"
 
 #include <curl/curl.h>
 #include <dlfcn.h>

@@ -4,6 +4,7 @@
 
 #include "lib/base/file.h"
 
+#include <criterion/redirect.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -138,7 +139,7 @@ Test(hub, a_damaged_file_in_the_cache_is_named_and_fetched_again_once_removed) {
     assert_prints(hello("org/tiny"), OLD_IDS);
 }
 
-Test(hub, any_failed_allocation_leaves_the_cache_usable) {
+Test(hub, any_failed_allocation_leaves_the_cache_usable, .init = cr_redirect_stderr) {
     scratch_write("cache/token", "secret\n");
     for (size_t nth = 1, unspent = 0; !unspent; nth++) {
         setenv("HF_HUB_CACHE", scratch_path(formatted("cache-%zu", nth)), true);

@@ -1,0 +1,3 @@
+#pragma once
+
+#define TOKSERVE_VERSION "0.1.0"
