@@ -17,6 +17,7 @@ enum {
     MAX_LOOP_SHARE = 8 * MIB,
     CROWDED_MS = 10000,
     QUIET_MS = 1000,
+    NEGLIGIBLE_SHARE = 64, /* What takes one part in this many keeps no other request from finishing. */
 };
 
 /* Freed memory that malloc keeps spares the next request its page faults. `slack` bounds it. */
@@ -71,14 +72,18 @@ void budget_review(struct budget *budget, bool reloaded) {
     }
 }
 
-/* Work takes several times the memory of its input, so inputs may fill only a quarter of the room. If requests run out
- * all the same, they go one at a time for a while: otherwise each could keep the others from ever finishing. */
+/* Work takes several times the memory of its input, so inputs may fill only a quarter of the room. Negligible ones may
+ * pass that, or one slow upload would shut them out. If requests run out all the same, they go one at a time for a
+ * while: otherwise each could keep the others from ever finishing. */
 bool budget_admit(struct budget *budget, struct memory *account, size_t more, struct error *err) {
     size_t room = budget->request_limit;
     size_t others = budget->large.used;
-    bool is_alone = others <= room / 64;
+    size_t unused = budget->all.limit - size_min(budget->all.limit, budget->all.used);
+    size_t wanted = size_add(account->used, more);
+    bool is_alone = others <= room / NEGLIGIBLE_SHARE;
+    bool fits = size_add(others, wanted) <= room / 4 || wanted <= unused / NEGLIGIBLE_SHARE;
     bool is_crowded = clock_now() < budget->crowded_until;
-    if (!is_alone && (is_crowded || size_add(others + account->used, more) > room / 4))
+    if (!is_alone && (is_crowded || !fits))
         return fail(err, ERROR_OUT_OF_MEMORY, "other requests hold the memory that --memory-limit allows; try again");
     memory_move(account, &budget->large);
     return true;

@@ -67,15 +67,31 @@ Test(limits, what_can_never_fit_in_memory_is_too_large) {
     server_stop(server);
 }
 
-Test(limits, what_cannot_fit_now_is_shed_and_small_requests_go_on) {
-    struct test_server *server = START_SERVER("byt5", "--memory-limit", "48MiB", "--workers", "1");
-    int hog = http_connect(server);
-    http_write(hog, post_head(12 << 20, ""));
-    http_write(hog, batch(1000));
+/* Sends just enough of a body for the server to reserve all of it. */
+static int begin_upload(const struct test_server *server, size_t size) {
+    int fd = http_connect(server);
+    http_write(fd, post_head(size, ""));
+    http_write(fd, batch(1000));
     for (int tries = 0; server_metric(server, LARGE_MEMORY) == 0; tries++) {
         cr_assert_lt(tries, 1000);
         pause_ms(10);
     }
+    return fd;
+}
+
+Test(limits, a_slow_upload_leaves_room_for_small_pooled_requests) {
+    struct test_server *server = START_SERVER("byt5", "--memory-limit", "256MiB", "--workers", "1");
+    int upload = begin_upload(server, 60000000);
+    expect_batch(post_batch(server, 300), 300);
+    expect_batch(post_batch(server, 5000), 5000);
+    http_expect_error(post_batch(server, 40000), 503, "out_of_memory", "--memory-limit");
+    close(upload);
+    server_stop(server);
+}
+
+Test(limits, what_cannot_fit_now_is_shed_and_small_requests_go_on) {
+    struct test_server *server = START_SERVER("byt5", "--memory-limit", "48MiB", "--workers", "1");
+    int hog = begin_upload(server, 12 << 20);
     struct http_reply reply = post_batch(server, 5000);
     http_expect_error(reply, 503, "out_of_memory", "--memory-limit");
     cr_assert_str_eq(http_header(reply, "Retry-After"), "1");
