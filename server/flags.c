@@ -156,10 +156,15 @@ static bool add_operand(const struct syntax *syntax, const char *operand, struct
     return vector_push(arena, syntax->operands, err, operand);
 }
 
+bool text_list_has(const text_list *list, const char *text) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->data[i], text) == 0)
+            return true;
+    return false;
+}
+
 bool flags_parse(const struct syntax *syntax, char **arguments, struct arena *arena, struct error *err) {
-    bool *given = arena_zalloc(arena, syntax->flag_count, sizeof *given, err);
-    if (!given)
-        return false;
+    text_list *given = syntax->given ? syntax->given : &(text_list){0};
     for (bool flags_ended = false; *arguments; arguments++) {
         const char *argument = *arguments;
         if (flags_ended || argument[0] != '-' || argument[1] == '\0') {
@@ -172,13 +177,12 @@ bool flags_parse(const struct syntax *syntax, char **arguments, struct arena *ar
             exit(EXIT_SUCCESS);
         } else {
             const struct flag *flag = read_flag(syntax, &arguments, arena, err);
-            if (!flag)
+            if (!flag || !vector_push(arena, given, err, flag->name))
                 return false;
-            given[flag - syntax->flags] = true;
         }
     }
     for (size_t i = 0; i < syntax->flag_count; i++)
-        if (!given[i] && !set_from_environment(&syntax->flags[i], arena, err))
+        if (!text_list_has(given, syntax->flags[i].name) && !set_from_environment(&syntax->flags[i], arena, err))
             return false;
     return true;
 }

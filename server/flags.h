@@ -38,8 +38,11 @@ struct syntax {
     const struct flag *flags;
     size_t flag_count;
     text_list *operands; /* Receives what is not a flag. NULL if the command takes none. */
+    text_list *given;    /* If not NULL, receives the names of the flags on the command line. */
 };
 
 /* Reads `arguments`, which ends in NULL. Misuse is ERROR_BAD_REQUEST, which the process reports with status 2.
  * On --help it prints the help and exits. */
 MUST_USE bool flags_parse(const struct syntax *syntax, char **arguments, struct arena *arena, struct error *err);
+
+bool text_list_has(const text_list *list, const char *text);

@@ -9,7 +9,7 @@
 
 struct run_options {
     struct registry_options load;
-    text_list operands, parameters, outputs;
+    text_list operands, given_flags, parameters, outputs;
     const char *format, *file;
     size_t workers;
 };
@@ -75,12 +75,22 @@ static bool run_pipeline(const struct run_options *options, const struct registr
     return run_stream(&plan, arena, err);
 }
 
+/* Variables do not count, so that they cannot turn a MODEL argument into the FILE. */
+static bool flags_name_what_to_run(const struct run_options *options) {
+    const text_list *given = &options->given_flags;
+    return text_list_has(given, "model") || text_list_has(given, "config") ||
+           (text_list_has(given, "pipeline") && options->load.config);
+}
+
 static bool place_operands(struct run_options *options, struct arena *arena, struct error *err) {
     size_t next = 0;
-    bool needs_model = !options->load.config && options->load.models.count == 0;
-    if (needs_model && options->operands.count > 0 &&
-        !vector_push(arena, &options->load.models, err, options->operands.data[next++]))
-        return false;
+    bool needs_model = !flags_name_what_to_run(options);
+    if (needs_model && options->operands.count > 0) {
+        options->load.config = NULL;
+        options->load.models.count = 0;
+        if (!vector_push(arena, &options->load.models, err, options->operands.data[next++]))
+            return false;
+    }
     if (next < options->operands.count)
         options->file = options->operands.data[next++];
     if (next < options->operands.count)
@@ -108,6 +118,7 @@ bool run_command(char **arguments, struct arena *arena, struct error *err) {
         flags,
         COUNT_OF(flags),
         &options.operands,
+        &options.given_flags,
     };
     if (!flags_parse(&syntax, arguments, arena, err) || !place_operands(&options, arena, err))
         return false;

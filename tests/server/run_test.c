@@ -3,6 +3,7 @@
 #include "tests/support/server.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const char *bert;
@@ -76,6 +77,27 @@ Test(run, chooses_a_configured_pipeline) {
     assert_prints(TOKSERVE("hello", "run", "--config", config, "--pipeline=b", "--outputs=input_ids"), IDS("2,5,3"));
     assert_fails(TOKSERVE("", "run", "--config", config), 2, "--pipeline a");
     assert_fails(TOKSERVE("", "run", "--config", config, "--pipeline=bb"), 1, "did you mean \"b\"");
+}
+
+Test(run, a_variable_does_not_turn_the_model_into_the_file) {
+    const char *file = scratch_write("in.txt", "a");
+    setenv("TOKSERVE_OUTPUTS", "input_ids", true);
+    setenv("TOKSERVE_MODEL", "byt5", true);
+    assert_prints(TOKSERVE("a", "run"), IDS("100,1"));
+    assert_prints(TOKSERVE("hello", "run", scratch_path("bert/vocab.txt")), IDS("2,5,3"));
+    assert_prints(TOKSERVE("", "run", "--model", bert, file), IDS("2,1,3"));
+    unsetenv("TOKSERVE_MODEL");
+    setenv("TOKSERVE_CONFIG", scratch_write("config.json", "{\"pipelines\": {\"a\": {\"model\": \"byt5\"}}}"), true);
+    assert_prints(TOKSERVE("hello", "run", bert), IDS("2,5,3"));
+    assert_prints(TOKSERVE("", "run", "--pipeline=a", file), IDS("100,1"));
+}
+
+Test(run, words_as_a_default_ask_for_json_lines) {
+    const char *config = scratch_write("config.json", "{\"pipelines\": {\"a\": {\"model\": \"bert\", "
+                                                      "\"parameters\": {\"is_split_into_words\": true}}}}");
+    assert_fails(TOKSERVE("[\"hello\"]", "run", "--config", config), 1, "--format jsonl");
+    assert_prints(TOKSERVE("[\"hello\"]", "run", "--config", config, "--format=jsonl", "--outputs=input_ids"),
+                  IDS("2,5,3"));
 }
 
 static void assert_next_lines(struct line_reader *reader, const char *expected, size_t before) {
