@@ -101,14 +101,11 @@ static bool keep(struct call *call, struct span bytes) {
 }
 
 static void on_upload(struct call *call, struct span bytes) {
-    call->received += bytes.size;
-    if (call->status) {
-        /* Chunks must go on reaching libmicrohttpd, or it would take the rest for malformed and reset. */
-        call->received += call->declared ? connection_discard_input(call->connection) : 0;
-        return;
-    }
-    connection_note_bytes(call->connection, bytes.size);
-    if (!call->refusal.code && keep(call, bytes))
+    /* Chunks must go on reaching libmicrohttpd, or it would take the rest for malformed and reset. */
+    size_t arrived = bytes.size + (call->status && call->declared ? connection_discard_input(call->connection) : 0);
+    call->received += arrived;
+    connection_note_bytes(call->connection, arrived);
+    if (call->status || (!call->refusal.code && keep(call, bytes)))
         return;
     arena_release(&call->arena);
     if (is_too_long_to_discard(call))

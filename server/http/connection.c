@@ -156,6 +156,8 @@ static void pass_deadline(struct connection *connection, uint64_t now) {
 
 /* libmicrohttpd misses the end of a stream that arrives together with its last bytes, so a stall is checked for one. */
 static bool is_finished(struct connection *connection, bool closing) {
+    if (connection->stage == STAGE_LINGERING && closing)
+        return peek(connection) != INPUT_WAITING;
     if (connection->stage == STAGE_READING || connection->stage == STAGE_LINGERING)
         return connection_is_abandoned(connection);
     if (!is_between_requests(connection) || (connection->checked && !closing))

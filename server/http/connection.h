@@ -49,7 +49,7 @@ size_t connection_discard_input(const struct connection *connection);
 /* Whether the client has closed its side. */
 bool connection_is_abandoned(const struct connection *connection);
 
-/* Enforces deadlines, and closes idle connections once the server is closing. */
+/* Enforces deadlines, and closes idle and stalled lingering connections once the server is closing. */
 void connections_sweep(struct loop *loop);
 
 /* Closes the longest stalled connection, if the listeners still want a seat. */

@@ -103,6 +103,14 @@ Test(serve, requests_in_flight_finish_and_idle_connections_close) {
     cr_assert_eq(server_wait(server), 0);
 }
 
+Test(serve, draining_does_not_wait_for_a_client_that_has_its_refusal) {
+    struct test_server *server = START_SERVER("byt5");
+    int fd = http_connect(server);
+    http_write(fd, post_head(900000000, ""));
+    cr_assert_eq(http_receive(fd).status, 413);
+    server_stop(server);
+}
+
 Test(serve, draining_has_a_hard_stop) {
     struct test_server *server = START_SERVER("byt5", "--drain-timeout", "100ms");
     begin_hi(server);
