@@ -3,6 +3,8 @@
 
 #include "lib/base/size.h"
 
+#include <pthread.h>
+#include <time.h>
 #include <uv.h>
 
 static inline uint64_t clock_now(void) {
@@ -16,4 +18,12 @@ static inline uint64_t from_ms(uint64_t milliseconds) {
 
 static inline double to_seconds(uint64_t nanoseconds) {
     return (double)nanoseconds / 1e9;
+}
+
+/* False if the thread still runs after that long. */
+static inline bool join_within(pthread_t thread, time_t seconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }

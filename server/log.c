@@ -2,6 +2,7 @@
 
 #include "lib/base/json.h"
 #include "lib/base/utf8.h"
+#include "server/clock.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -171,11 +172,8 @@ void log_stop(void) {
     journal.running = false;
     pthread_cond_signal(&journal.changed);
     pthread_mutex_unlock(&journal.lock);
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 1; /* A reader that has stalled must not keep the process alive. */
     if (was_running)
-        pthread_timedjoin_np(journal.writer, NULL, &deadline);
+        join_within(journal.writer, 1); /* A reader that has stalled must not keep the process alive. */
 }
 
 size_t log_dropped_lines(void) {

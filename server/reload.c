@@ -2,6 +2,7 @@
  * systems, where notifications do not. */
 #include "server/reload.h"
 
+#include "server/clock.h"
 #include "server/log.h"
 
 #include <malloc.h>
@@ -143,10 +144,12 @@ static void raise_flag(struct reloader *reloader, bool *flag) {
     uv_mutex_unlock(&reloader->lock);
 }
 
-void reloader_stop(struct reloader *reloader) {
+bool reloader_stop(struct reloader *reloader, unsigned seconds) {
     raise_flag(reloader, &reloader->stopping);
-    uv_thread_join(&reloader->thread);
+    if (!join_within(reloader->thread, seconds))
+        return false;
     free_reloader(reloader);
+    return true;
 }
 
 const struct registry *reloader_acquire(struct reloader *reloader) {

@@ -15,8 +15,9 @@ struct reload_status {
 MUST_USE struct reloader *reloader_start(const struct registry_options *options, struct memory *memory,
                                          struct error *err);
 
-/* Waits for a load in progress, and frees the reloader. References to its registries stay good. */
-void reloader_stop(struct reloader *reloader);
+/* Waits for a load in progress, and frees the reloader. References to its registries stay good. False if the load
+ * outlasts `seconds`: it then still uses `options` and `memory`. */
+MUST_USE bool reloader_stop(struct reloader *reloader, unsigned seconds);
 
 /* Any thread may call the rest, but not a signal handler. None of them waits for a load. */
 

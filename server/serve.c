@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { REVIEW_MS = 250, LAST_LOAD_SECONDS = 5, EXIT_INTERRUPTED = 128 + SIGINT };
+enum { REVIEW_MS = 250, LAST_LOAD_SECONDS = 1, EXIT_INTERRUPTED = 128 + SIGINT };
 
 struct server {
     struct service service;
@@ -136,9 +136,12 @@ static bool load_and_serve(struct server *server, struct arena *arena, struct er
         return false;
     budget_review(&service->budget, false);
     bool ok = serve(server, arena, err);
-    alarm(LAST_LOAD_SECONDS); /* A reload that is stuck in a download must not keep the process alive. */
-    reloader_stop(service->reloader);
-    alarm(0);
+    /* A reload that is stuck in a download must not keep the process alive. */
+    if (!reloader_stop(service->reloader, LAST_LOAD_SECONDS)) {
+        if (!ok)
+            log_error("%s", err->message);
+        stop_now(server, ok ? 0 : 1);
+    }
     return ok;
 }
 

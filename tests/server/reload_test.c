@@ -32,7 +32,7 @@ static void start(const char *config) {
 }
 
 static void stop(void) {
-    reloader_stop(reloader);
+    cr_assert(reloader_stop(reloader, 60));
     cr_assert_eq(memory.used, 0);
 }
 

@@ -1,7 +1,9 @@
 #include "tests/server/byt5.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *address_of(const struct test_server *server) {
@@ -20,6 +22,17 @@ static int begin_hi(const struct test_server *server) {
     http_write(fd, post_head(strlen(HI), "Expect: 100-continue\r\n"));
     cr_assert_eq(http_receive(fd).status, 100);
     return fd;
+}
+
+static const char *scratch_fifo(const char *name) {
+    unlink(scratch_path(name));
+    cr_assert_eq(mkfifo(scratch_path(name), 0600), 0);
+    return scratch_path(name);
+}
+
+/* Returns once a server has opened the FIFO. Its load is stuck for as long as the result stays open. */
+static int hold_up_load(const char *fifo) {
+    return open(fifo, O_WRONLY | O_CLOEXEC);
 }
 
 Test(serve, the_curl_line_works) {
@@ -116,6 +129,15 @@ Test(serve, draining_has_a_hard_stop) {
     begin_hi(server);
     kill(server->pid, SIGTERM);
     expect_failure(server, 1, "--drain-timeout");
+}
+
+Test(serve, a_stuck_reload_does_not_spoil_the_exit, .fini = scratch_remove, .timeout = 60) {
+    struct test_server *server =
+        START_SERVER("--config", scratch_write("config.json", "{\"pipelines\": {\"a\": {\"model\": \"byt5\"}}}"));
+    const char *config = scratch_fifo("config.json");
+    kill(server->pid, SIGHUP);
+    hold_up_load(config);
+    server_stop(server);
 }
 
 Test(serve, sighup_reloads) {
