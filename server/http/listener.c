@@ -13,16 +13,18 @@ enum {
     MAX_REFUSED = 64,  /* Sockets open at once only to be told that there is no seat. */
 };
 
-/* A server that was killed leaves its socket's file behind. */
+/* A server that was killed leaves its socket's file behind. One that is still loading refuses a stream just the same,
+ * but a datagram socket tells them apart: it gets EPROTOTYPE from any stream socket that is bound. */
 static void remove_if_stale(const struct address *address) {
     struct stat status;
     if (lstat(address->local.sun_path, &status) != 0 || !S_ISSOCK(status.st_mode))
         return;
-    int fd = address_connect(address, RETRY_MS);
-    if (fd >= 0)
-        close(fd);
-    else if (errno == ECONNREFUSED)
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    if (connect(fd, &address->any, address->size) != 0 && errno == ECONNREFUSED)
         unlink(address->local.sun_path);
+    close(fd);
 }
 
 static bool cannot_listen(const struct address *address, struct error *err) {
@@ -145,9 +147,10 @@ void listeners_close(struct listeners *listeners) {
             for (size_t n = 0; n < SOMAXCONN && accept_one(listeners->service, listener);)
                 n++;
         }
-        close(listener->fd);
+        /* Once the socket is closed, the path may be a successor's. */
         if (listener->address.any.sa_family == AF_UNIX)
             unlink(listener->address.local.sun_path);
+        close(listener->fd);
     }
     listeners->count = 0;
 }

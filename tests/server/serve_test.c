@@ -72,6 +72,16 @@ Test(serve, a_unix_socket_is_served_taken_over_when_stale_and_removed, .fini = s
     cr_assert_neq(access(scratch_path("socket"), F_OK), 0, "the socket was left behind");
 }
 
+Test(serve, a_unix_socket_is_not_taken_from_a_server_that_is_loading, .fini = scratch_remove, .timeout = 60) {
+    const char *address = formatted("unix:%s", scratch_path("socket")), *config = scratch_fifo("config.json");
+    struct test_server *loading = SPAWN_TOKSERVE("serve", "--config", config, "--listen", address);
+    int writer = hold_up_load(config);
+    expect_failure(SPAWN_TOKSERVE("serve", "./absent", "--listen", address), 1, "already in use");
+    cr_assert_eq(access(scratch_path("socket"), F_OK), 0);
+    close(writer);
+    server_wait(loading);
+}
+
 Test(serve, pooled_replies_do_not_depend_on_the_workers) {
     struct test_server *one = START_SERVER("byt5", "--workers", "1");
     struct test_server *four = START_SERVER("byt5", "--workers", "4");
