@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const unsigned STATUSES[] = {200, 400, 401, 404, 405, 408, 409, 413, 422, STATUS_CLIENT_GONE, 503, 500};
+static const unsigned STATUSES[] = {200, 400, 401, 404, 405, 408, 409, 413, 422, 431, STATUS_CLIENT_GONE, 503, 500};
 
 static const uint64_t BUCKET_MICROSECONDS[] = {25,    50,    100,    250,    500,    1000,    2500,    5000,    10000,
                                                25000, 50000, 100000, 250000, 500000, 1000000, 2500000, 10000000};

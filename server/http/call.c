@@ -214,8 +214,17 @@ static void release(struct call *call) {
     uv_queue_work(&call->connection->loop->uv, work, release_in_pool, forget_work);
 }
 
+/* libmicrohttpd itself answers what it cannot parse, such as a bad chunk. */
+static void note_daemon_refusal(struct call *call, struct MHD_Connection *mhd) {
+    const union MHD_ConnectionInfo *queued = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_HTTP_STATUS);
+    if (!queued)
+        return;
+    call->status = queued->http_status;
+    error_set(&call->refusal, ERROR_BAD_REQUEST, "libmicrohttpd refused the request");
+}
+
 void call_end(void *unused, struct MHD_Connection *mhd, void **context, enum MHD_RequestTerminationCode reason) {
-    (void)unused, (void)mhd;
+    (void)unused;
     struct call *call = *context;
     if (!call)
         return;
@@ -223,7 +232,9 @@ void call_end(void *unused, struct MHD_Connection *mhd, void **context, enum MHD
     work_stop_expecting(call);
     struct connection *connection = call->connection;
     uint64_t now = clock_now();
-    /* One that has no method and no status never got past its headers, which libmicrohttpd may have refused itself. */
+    if (!call->status)
+        note_daemon_refusal(call, mhd);
+    /* One that has no method and no status was given up before the end of its headers. */
     if (call->method || call->status)
         record(call, reason == MHD_REQUEST_TERMINATED_COMPLETED_OK, now);
     release(call);

@@ -65,6 +65,26 @@ Test(log, json_lines_hold_no_request_text) {
         cr_assert(json_object_get(http_json((struct http_reply){.body = line, .size = strcspn(line, "\n")}), "time"));
 }
 
+Test(log, what_libmicrohttpd_refuses_is_a_client_error) {
+    const char *chunked = "POST " BYT5 " HTTP/1.1\r\nHost: test\r\nTransfer-Encoding: chunked\r\n";
+    const char *long_field = repeated("X: ", "secret", 4000, "\r\n\r\n");
+    const struct {
+        const char *rest;
+        unsigned status;
+    } cases[] = {{"\r\nzz\r\n", 400}, {formatted("\r\n0\r\n%s", long_field), 431}, {long_field, 431}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct test_server *server = START_SERVER("byt5", "--access-log");
+        int fd = http_connect(server);
+        http_write(fd, span_of(formatted("%s%s", chunked, cases[i].rest)));
+        assert_contains(server_await_output(server, " status="),
+                        formatted("status=%u code=\"bad_request\"", cases[i].status));
+        server_await_metric(server, formatted("tokserve_requests_total{pipeline=\"\",status=\"%u\"}", cases[i].status),
+                            1);
+        server_stop(server);
+        cr_assert_null(strstr(server_output(server), "secret"));
+    }
+}
+
 Test(log, a_stalled_reader_costs_lines_and_not_time, .timeout = 60) {
     int ends[2];
     struct error err;
