@@ -158,6 +158,10 @@ void log_set_format(enum log_format format) {
     journal.format = format;
 }
 
+enum log_format log_get_format(void) {
+    return journal.format;
+}
+
 bool log_start(struct error *err) {
     pthread_mutex_lock(&journal.lock);
     int failure = pthread_create(&journal.writer, NULL, run_writer, NULL);

@@ -16,6 +16,7 @@ struct log_field {
 
 /* Call it before any thread starts. The default is text. */
 void log_set_format(enum log_format format);
+enum log_format log_get_format(void);
 
 PRINTF_LIKE(1) void log_info(const char *format, ...);
 PRINTF_LIKE(1) void log_warning(const char *format, ...);

@@ -29,6 +29,16 @@ static void print_help(FILE *stream) {
     fputs("\nTry `tokserve serve bert-base-uncased`, `tokserve COMMAND --help` or `tokserve --version`.\n", stream);
 }
 
+static void report_failure(const char *command, const struct error *err) {
+    if (log_get_format() == LOG_JSON) {
+        log_error("%s", err->message);
+        return;
+    }
+    fprintf(stderr, "tokserve: %s\n", printable(err->message, (char[PRINTABLE_SIZE]){0}));
+    if (err->code == ERROR_BAD_REQUEST)
+        fprintf(stderr, "See `tokserve %s --help`.\n", command);
+}
+
 static int run_named(const char *name, char **arguments) {
     const char *names[COUNT_OF(COMMANDS) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
@@ -47,11 +57,8 @@ static int run_named(const char *name, char **arguments) {
     arena_release(&arena);
     if (succeeded)
         return EXIT_SUCCESS;
-    fprintf(stderr, "tokserve: %s\n", printable(err.message, (char[PRINTABLE_SIZE]){0}));
-    if (err.code != ERROR_BAD_REQUEST)
-        return EXIT_FAILURE;
-    fprintf(stderr, "See `tokserve %s --help`.\n", name);
-    return EXIT_MISUSE;
+    report_failure(name, &err);
+    return err.code == ERROR_BAD_REQUEST ? EXIT_MISUSE : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv) {

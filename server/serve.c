@@ -150,10 +150,10 @@ bool serve_command(char **arguments, struct arena *arena, struct error *err) {
     if (!server)
         return false;
     struct service *service = &server->service;
-    if (!settings_read(&service->settings, arguments, arena, err) ||
-        !budget_open(&service->budget, &service->settings, err))
+    bool has_settings = settings_read(&service->settings, arguments, arena, err);
+    log_set_format(service->settings.json_log ? LOG_JSON : LOG_TEXT); /* Also for the report of a bad setting. */
+    if (!has_settings || !budget_open(&service->budget, &service->settings, err))
         return false;
-    log_set_format(service->settings.json_log ? LOG_JSON : LOG_TEXT);
     signal(SIGHUP, SIG_IGN); /* Until there is something to reload. */
     bool ok = work_prepare(service, arena, err) && listeners_bind(&server->listeners, service, arena, err) &&
               load_and_serve(server, arena, err);

@@ -85,6 +85,15 @@ Test(log, what_libmicrohttpd_refuses_is_a_client_error) {
     }
 }
 
+Test(log, a_failed_start_is_a_json_line_too, .fini = scratch_remove) {
+    const char *const causes[] = {"--model=./absent", "--memory-limit=1MiB", "--api-key-file=absent"};
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        const char *log = TOKSERVE("", "serve", "--log-format=json", "--listen=127.0.0.1:0", causes[i]).err;
+        const json_t *line = http_json((struct http_reply){.body = log, .size = strlen(log)});
+        cr_assert_str_eq(json_string_value(json_object_get(line, "level")), "error");
+    }
+}
+
 Test(log, a_stalled_reader_costs_lines_and_not_time, .timeout = 60) {
     int ends[2];
     struct error err;
