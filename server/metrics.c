@@ -1,5 +1,7 @@
 #include "server/metrics.h"
 
+#include "lib/base/hash.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -46,8 +48,14 @@ struct total {
     uint64_t counters[COUNTERS];
 };
 
+static size_t chain_of(const char *pipeline) {
+    struct digest digest = {0};
+    digest_add(&digest, span_of(pipeline));
+    return digest.low % TALLY_CHAINS;
+}
+
 static struct series *find_series(const struct tally *tally, const char *pipeline) {
-    struct series *series = tally->first;
+    struct series *series = tally->chains[chain_of(pipeline)];
     while (series && strcmp(series->pipeline, pipeline) != 0)
         series = series->next;
     return series;
@@ -61,8 +69,9 @@ static struct series *add_series(struct tally *tally, const char *pipeline) {
     series->pipeline = arena_copy(&tally->arena, span_of(pipeline), &ignored);
     if (!series->pipeline)
         return NULL;
-    series->next = tally->first;
-    tally->first = series;
+    size_t chain = chain_of(pipeline);
+    series->next = tally->chains[chain];
+    tally->chains[chain] = series;
     return series;
 }
 
@@ -100,16 +109,21 @@ void tally_record(struct tally *tally, const struct observation *observation) {
 }
 
 static PRINTF_LIKE(2) void print(struct exposition *out, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    out->failed = out->failed || !vector_reserve(out->arena, &out->text, size + 1, out->err);
-    if (out->failed)
-        return;
-    va_start(arguments, format);
-    out->text.count += (size_t)vsnprintf(out->text.data + out->text.count, size + 1, format, arguments);
-    va_end(arguments);
+    /* Formatting is most of a scrape's time, so a line is formatted again only if it did not fit. */
+    for (size_t size = 0; !out->failed;) {
+        out->failed = !vector_reserve(out->arena, &out->text, size + 1, out->err);
+        if (out->failed)
+            return;
+        size_t room = out->text.capacity - out->text.count;
+        va_list arguments;
+        va_start(arguments, format);
+        size = (size_t)vsnprintf(out->text.data + out->text.count, room, format, arguments);
+        va_end(arguments);
+        if (size < room) {
+            out->text.count += size;
+            return;
+        }
+    }
 }
 
 static const char *escaped(struct exposition *out, const char *value) {

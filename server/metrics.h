@@ -7,9 +7,11 @@
 /* As nginx does, for a client that left before its reply. */
 enum { STATUS_CLIENT_GONE = 499 };
 
+enum { TALLY_CHAINS = 256 };
+
 struct tally {
     struct arena arena;
-    struct series *_Atomic first;
+    struct series *_Atomic chains[TALLY_CHAINS]; /* By the hash of the name. They only grow, so readers need no lock. */
 };
 
 struct observation {

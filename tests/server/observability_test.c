@@ -50,6 +50,23 @@ Test(metrics, buckets_are_cumulative_and_labels_escaped) {
     arena_release(&tally.arena);
 }
 
+Test(metrics, many_pipelines_keep_their_own_counts) {
+    enum { PIPELINES = 2 * TALLY_CHAINS };
+    const char *names[PIPELINES];
+    struct tally tally = {.arena.memory = &(struct memory){0}};
+    for (size_t i = 0; i < PIPELINES; i++) {
+        names[i] = formatted("p%zu", i);
+        tally_record(&tally, &(struct observation){names[i], 200, .counts.rows = i});
+    }
+    struct exposition out = {.arena = &tally.arena, .err = &(struct error){0}};
+    expose_tallies(&out, &(const struct tally *){&tally}, 1, names, PIPELINES);
+    cr_assert(!out.failed);
+    const char *rest = out.text.data;
+    for (size_t i = 0; i < PIPELINES; i++)
+        cr_assert(rest = strstr(rest, formatted("\ntokserve_rows_total{pipeline=\"p%zu\"} %zu\n", i, i)), "p%zu", i);
+    arena_release(&tally.arena);
+}
+
 Test(log, json_lines_hold_no_request_text) {
     struct test_server *server = START_SERVER("byt5", "--access-log", "--log-format", "json");
     http_request(server, "POST", BYT5, "X-Request-Id: say \"7\"\r\n", SPAN("{\"inputs\": [\"secret\"]}"));
