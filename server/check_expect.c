@@ -106,8 +106,7 @@ static const json_t *post(const struct registry *registry, const struct pipeline
 }
 
 /* Makes a line into a request that also asks for what is expected, and whose reply has the usual form. */
-static bool ask_for_expected(const struct pipeline *pipeline, json_t *line, json_t *expected, struct arena *arena,
-                             struct error *err) {
+static bool ask_for_expected(json_t *line, json_t *expected, struct arena *arena, struct error *err) {
     struct json_scope scope;
     json_begin(&scope, arena);
     json_object_del(line, "pipeline");
@@ -116,9 +115,7 @@ static bool ask_for_expected(const struct pipeline *pipeline, json_t *line, json
         json_t *outputs = json_pack("[s]", "default"), *value;
         const char *name;
         json_object_foreach(expected, name, value) {
-            if (pipeline_find_port(pipeline->outputs, pipeline->output_count, span_of(name)) >= 0 ||
-                span_ends_with(span_of(name), SPAN("_lengths")))
-                json_array_append_new(outputs, json_string(name));
+            json_array_append_new(outputs, json_string(name));
         }
         json_object_set_new(line, "outputs", outputs);
     }
@@ -142,7 +139,7 @@ static bool replay_line(const struct registry *registry, struct span text, struc
         return fail(err, ERROR_INVALID_INPUT, "needs \"expected\", an object of one or more outputs");
     json_incref(expected);
     const struct registry_entry *entry = choose_entry(registry, line, err);
-    if (!entry || !ask_for_expected(entry->pipeline, line, expected, arena, err))
+    if (!entry || !ask_for_expected(line, expected, arena, err))
         return false;
     const json_t *outputs = post(registry, entry->pipeline, line, arena, err);
     if (!outputs)

@@ -43,6 +43,15 @@ Test(check, passes_when_outputs_are_as_expected) {
     assert_contains(outcome.out, "2 of 2 requests gave");
 }
 
+Test(check, any_output_may_be_expected_whatever_the_defaults) {
+    const char *config =
+        scratch_write("config.json", "{\"pipelines\": {\"p\": {\"model\": \"bert\", \"outputs\": [\"input_ids\"]}}}");
+    const char *line = "{\"inputs\": [\"hello\"], \"expected\": {\"attention_mask\": [[1,1,1]], \"lengths\": [3],"
+                       " \"input_ids_attention_mask\": [[1,1,1]]}}";
+    struct outcome outcome = TOKSERVE(line, "check", "--config", config, "--expect", "-");
+    cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
+}
+
 Test(check, shows_the_first_row_and_token_that_differ) {
     const char *const cases[][2] = {
         {"\"input_ids\": [[2,5,3],[2,5,4]]", "input_ids: row 1: token 1: expected 5 (hello), got 6 (world)"},
@@ -50,7 +59,7 @@ Test(check, shows_the_first_row_and_token_that_differ) {
         {"\"input_ids\": []", "input_ids: row 0: expected nothing more, got [2,5,3]"},
         {"\"lengths\": [3,3,1]", "lengths: row 2: expected 1, got nothing more"},
         {"\"offset_mapping\": [[[0,0],[0,4]]]", "offset_mapping: row 0: token 1: expected [0,4], got [0,5]"},
-        {"\"ids\": []", "ids: expected, but the reply has no such output"},
+        {"\"ids\": []", "unknown output"},
         {"", "needs \"expected\""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
