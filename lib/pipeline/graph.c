@@ -82,7 +82,6 @@ bool op_finish(struct op_builder *op, struct error *err) {
 }
 
 bool op_read_unselected(struct op_builder *op, size_t value, struct error *err) {
-    op->builder->program->values.data[value].read_by_a_step |= op->node.configured;
     return vector_push(op_arena(op), &op->node.inputs, err, (struct operand){value, UINT64_MAX});
 }
 
@@ -124,7 +123,6 @@ static bool bring_into_scope(struct builder *builder, size_t *value, struct erro
     for (size_t i = 0; i < builder->keys.count; i++)
         if (builder->keys.data[i].value == *value)
             builder->keys.data[i].value = op.node.first_output;
-    program->values.data[*value].read_by_a_step = true;
     program->values.data[op.node.first_output].origin = outer.origin;
     *value = op.node.first_output;
     return true;

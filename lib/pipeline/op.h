@@ -33,7 +33,8 @@ struct op {
     op_function *run;
     const void *config;
     enum op_sharing sharing;
-    bool uses_parameters; /* Its results depend on the request's parameters, so it is never folded into a constant. */
+    bool uses_parameters;   /* Its results depend on the request's parameters, so it is never folded into a constant. */
+    bool takes_single_rows; /* An input that stands for every row may reach it as that one row. */
 
     /* For fusing. An op that turns integers into their ids in a vocabulary names it. An op that can do that to its own
      * one output gives a config that does, or leaves `fused` alone. */

@@ -96,8 +96,10 @@ static void find_needs(struct program *program, uint64_t everything) {
     struct program_value *values = program->values.data;
     for (size_t i = 0; i < program->values.count; i++)
         values[i].serves = everything;
-    for (size_t i = 0; i < program->results.count; i++)
+    for (size_t i = 0; i < program->results.count; i++) {
         values[program->results.data[i]].serves |= 1ULL << i;
+        values[program->results.data[i]].needs_every_row = true;
+    }
     for (size_t n = program->nodes.count; n-- > 0;) {
         struct node *node = &program->nodes.data[n];
         for (size_t out = 0; out < node->output_count; out++) {
@@ -108,6 +110,7 @@ static void find_needs(struct program *program, uint64_t everything) {
                 if (input->only_for >> out % 64 & 1) {
                     input->serves |= serves;
                     values[input->value].serves |= serves;
+                    values[input->value].needs_every_row |= !node->op.takes_single_rows;
                 }
             }
         }

@@ -17,11 +17,11 @@ struct program_value {
     const char *key; /* The one that it was first put under, or NULL. */
     size_t node;     /* NO_INDEX for an input. */
     size_t scope;
-    size_t origin;       /* The value whose rows it selects for a branch; otherwise itself. */
-    bool read_by_a_step; /* By one that the configuration wrote. */
-    struct column blank; /* Of its type, with no rows yet. */
-    uint64_t serves;     /* The pipeline's outputs that need it. */
-    size_t slot;         /* Where a run keeps its column. */
+    size_t origin;        /* The value whose rows it selects for a branch; otherwise itself. */
+    bool needs_every_row; /* An input of one row must be repeated for its readers. */
+    struct column blank;  /* Of its type, with no rows yet. */
+    uint64_t serves;      /* The pipeline's outputs that need it. */
+    size_t slot;          /* Where a run keeps its column. */
 };
 
 struct operand {

@@ -18,14 +18,10 @@ struct machine {
 };
 
 /* Cuts the range out of a column of the batch. Only offsets are copied. */
-static bool take_range(struct run *run, const struct column *whole, struct column *range, struct error *err) {
-    *range = *whole;
+static bool take_range(const struct op_call *call, const struct column *whole, struct column *range,
+                       struct error *err) {
+    const struct run *run = call->run;
     range->rows = run->rows;
-    if (whole->absent || (whole->rows == run->rows && (run->first_row == 0 || whole->rows == 1)))
-        return true;
-    struct op_call call = {.run = run, .arena = run->arena, .rows = run->rows};
-    if (whole->rows == 1)
-        return rows_repeat(&call, whole, range, err);
     size_t start = column_start(whole, run->first_row);
     range->values = (char *)whole->values + start * column_item_size(whole);
     range->missing = whole->missing ? whole->missing + run->first_row : NULL;
@@ -33,31 +29,42 @@ static bool take_range(struct run *run, const struct column *whole, struct colum
         range->offsets = whole->offsets ? whole->offsets + run->first_row : NULL;
         return true;
     }
-    size_t *offsets = op_allocate_offsets(&call, range, err);
+    size_t *offsets = op_allocate_offsets(call, range, err);
     for (size_t row = 1; offsets && row <= run->rows; row++)
         offsets[row] = whole->offsets[run->first_row + row] - start;
     return offsets;
 }
 
-/* Steps read a value that stands for every row once a row, so its copies count as if they were made. */
-static bool charge_repeats(struct run *run, const struct column *input, struct error *err) {
-    if (input->absent || input->rows > 1 || (run->first_row == 0 && run->rows <= 1))
+/* Steps read a value that stands for every row once a row, so its text counts as if it were copied too. */
+static bool repeat_row(const struct op_call *call, const struct column *single, struct column *range,
+                       struct error *err) {
+    size_t size = column_items(single) + (single->element == ELEMENT_STRING ? column_text_size(single) : 0);
+    range->rows = call->rows;
+    return op_charge(call, size_mul(size, call->rows), err) && rows_repeat(call, single, range, err);
+}
+
+static bool load_input(const struct machine *machine, const struct program_value *value, const struct column *whole,
+                       struct error *err) {
+    struct run *run = machine->run;
+    struct op_call call = {.run = run, .arena = run->arena, .rows = run->rows};
+    struct column *range = &machine->slots[value->slot];
+    *range = *whole;
+    range->pad = value->column.pad;
+    if (whole->absent || (whole->rows == run->rows && run->first_row == 0))
         return true;
-    size_t size = column_items(input) + (input->element == ELEMENT_STRING ? column_text_size(input) : 0);
-    return op_charge(&(struct op_call){.run = run}, size_mul(size, run->rows), err);
+    if (whole->rows != 1)
+        return take_range(&call, whole, range, err);
+    if (value->needs_every_row || (whole->missing && whole->missing[0]))
+        return repeat_row(&call, whole, range, err);
+    range->missing = NULL;
+    return true;
 }
 
 static bool load_inputs(const struct machine *machine, const struct column *inputs, size_t count, struct error *err) {
-    for (size_t i = 0; i < count; i++) {
-        const struct program_value *value = &machine->program->values.data[i];
-        if (!(value->serves & machine->wanted))
-            continue;
-        if (value->read_by_a_step && !charge_repeats(machine->run, &inputs[i], err))
+    const struct program_value *values = machine->program->values.data;
+    for (size_t i = 0; i < count; i++)
+        if (values[i].serves & machine->wanted && !load_input(machine, &values[i], &inputs[i], err))
             return false;
-        if (!take_range(machine->run, &inputs[i], &machine->slots[value->slot], err))
-            return false;
-        machine->slots[value->slot].pad = value->column.pad;
-    }
     return true;
 }
 

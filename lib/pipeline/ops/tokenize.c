@@ -30,14 +30,17 @@ static bool is_missing(const struct column *column, size_t row) {
 /* `start` is NULL if the row must be complete at once. */
 static bool encode_row(struct encoder *encoder, const struct column *input, size_t row, struct tokens *tokens,
                        size_t *start, struct error *err) {
+    row = input->rows == 1 ? 0 : row;
     const struct span *strings = input->strings + column_start(input, row);
     return input->offsets ? encoder_run_words(encoder, strings, column_row_size(input, row), tokens, err)
                           : encoder_run_row(encoder, *strings, tokens, start, err);
 }
 
-/* True of a single value that stands for every row. Only addresses are compared. */
+/* True of a value that stands for every row, and of a step's default. Only addresses are compared. */
 static bool repeats_previous_row(const struct column *input, size_t row) {
-    if (row == 0 || is_missing(input, row - 1) || column_row_size(input, row) != column_row_size(input, row - 1))
+    if (row == 0 || input->rows == 1)
+        return row > 0;
+    if (is_missing(input, row - 1) || column_row_size(input, row) != column_row_size(input, row - 1))
         return false;
     const struct span *current = input->strings + column_start(input, row);
     const struct span *previous = input->strings + column_start(input, row - 1);
@@ -230,6 +233,6 @@ static bool add_text(struct op_builder *builder, size_t index, struct error *err
 bool tokenize_build(struct op_builder *builder, const void *argument, struct error *err) {
     bool has_pair = op_has_key(builder, "text_pair");
     return add_text(builder, 0, err) && (!has_pair || add_text(builder, 1, err)) &&
-           op_define(builder,
-                     (struct op){has_pair ? run_with_optional_pair : run_single, argument, .uses_parameters = true});
+           op_define(builder, (struct op){has_pair ? run_with_optional_pair : run_single, argument,
+                                          .uses_parameters = true, .takes_single_rows = true});
 }
