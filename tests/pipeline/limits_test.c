@@ -17,3 +17,17 @@ Test(limits, a_model_reads_a_shared_list_of_words_without_copying_it) {
     struct span each = wire_repeat("{'inputs': {'text': [", "['a', 'a', 'a', 'a', 'a'],", COUNT - 1, pairs.data);
     expect_same_json(wire_json(shared), wire_json(send_within(1 << 20, bert, each)));
 }
+
+Test(limits, strfmt_counts_the_fields_that_a_list_repeats) {
+    const struct pipeline *pipeline =
+        wire_pipeline(NULL, "{'inputs': {'q': 'string', 'n': 'int32[]', 'c': 'string[]'}, 'outputs': ['text'],"
+                            " 'steps': 'strfmt(`{q}{n}{c}`)|longer_than(1, key=`text`)'}");
+    const char *text = wire_repeat("', 'n': [[]], 'c': [[", "'',", 2000, "'']]}}").data;
+    const char *numbers = wire_repeat("1]], 'c': [[", "'',", 2000, "'']]}}").data;
+    wire_json(send_within(1 << 20, pipeline, wire_repeat("{'inputs': {'q': '", "x", 100, text)));
+    expect_answer_error(send_within(1 << 20, pipeline, wire_repeat("{'inputs': {'q': '", "x", 2000, text)),
+                        ERROR_TOO_LARGE, "output limit");
+    expect_answer_error(
+        send_within(1 << 20, pipeline, wire_repeat("{'inputs': {'q': '', 'n': [[", "1,", 1000, numbers)),
+        ERROR_TOO_LARGE, "output limit");
+}

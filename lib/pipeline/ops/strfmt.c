@@ -68,11 +68,29 @@ static bool shape_like_lists(const struct op_call *call, struct column *output, 
     return offsets;
 }
 
+/* The other fields of a row come again with each string of its lists. */
+static bool charge_repeated_fields(const struct op_call *call, const struct column *output, struct error *err) {
+    byte_vector fields = {0};
+    size_t repeated = 0;
+    for (size_t row = 0; row < call->rows; row++) {
+        size_t results = column_row_size(output, row);
+        if (results < 2)
+            continue;
+        fields.count = 0;
+        for (size_t i = 0; i < call->input_count; i++)
+            if (!is_string_list(call->inputs[i]) && !append_field(call->arena, &fields, call->inputs[i], row, 0, err))
+                return false;
+        repeated = size_add(repeated, size_mul(fields.count, results - 1));
+    }
+    return op_charge(call, repeated, err);
+}
+
 static bool run_strfmt(const struct op_call *call, struct error *err) {
     const struct template *template = call->config;
     struct column *output = call->outputs[0];
     byte_vector text = {0};
-    if ((template->makes_lists && !shape_like_lists(call, output, err)) ||
+    if ((template->makes_lists &&
+         !(shape_like_lists(call, output, err) && charge_repeated_fields(call, output, err))) ||
         !op_allocate(call, output, column_items(output), err))
         return false;
     for (size_t row = 0; row < call->rows; row++) {
