@@ -2,7 +2,6 @@
 
 #include "lib/base/size.h"
 #include "lib/pipeline/rows.h"
-#include "lib/pipeline/slice.h"
 
 static bool allocate_fitted(const struct op_call *call, struct fit fit, const struct column *input,
                             struct column *output, struct error *err) {
@@ -18,9 +17,7 @@ static bool allocate_fitted(const struct op_call *call, struct fit fit, const st
         for (size_t row = 0; row < call->rows; row++)
             lengths[row] = size_min(column_length(input, row), fit.length);
     }
-    /* Padding adds up over a request only if it outlasts its range's run. */
-    bool adds_up = fit.pads && call->arena == call->run->arena;
-    return (!adds_up || op_charge(call, size_mul(offsets[call->rows], output->width), err)) &&
+    return (!fit.pads || op_charge(call, size_mul(offsets[call->rows], output->width), err)) &&
            op_allocate(call, output, offsets[call->rows], err);
 }
 
@@ -31,7 +28,7 @@ bool rows_fit(const struct op_call *call, struct fit fit, const struct column *i
     size_t cut_rows = 0;
     for (size_t row = 0; row < call->rows; row++) {
         size_t size = column_row_size(input, row);
-        size_t kept = slice_keep(size, fit.length, SIDE_RIGHT).size;
+        size_t kept = size_min(size, fit.length);
         size_t at = output->offsets[row];
         items_copy(output, at, input, input->offsets[row], kept);
         cut_rows += column_length(input, row) > kept;

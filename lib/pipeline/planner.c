@@ -55,6 +55,7 @@ static bool fold(struct program *program, struct node *node, struct arena *arena
             err))
         return err->code != ERROR_OUT_OF_MEMORY;
     node->op = (struct op){repeat_constants, constants, OP_SHARES_NOTHING};
+    node->folded_charge = run.limit->dense_values;
     node->inputs.count = 0;
     set_fate(program, node, STEP_FOLDED);
     return true;

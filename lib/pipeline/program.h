@@ -36,8 +36,9 @@ struct node {
     VECTOR(struct operand) inputs;
     size_t first_output, output_count; /* Its values are adjacent. */
     size_t scope;
-    size_t line;     /* In the plan, or NO_INDEX. */
-    bool configured; /* The configuration wrote it, so errors name it. */
+    size_t line;          /* In the plan, or NO_INDEX. */
+    bool configured;      /* The configuration wrote it, so errors name it. */
+    size_t folded_charge; /* What a row cost with `op_charge` before the node was folded, and so still costs. */
     uint64_t serves;
     size_t storage; /* Which scratch arena holds its outputs; NO_INDEX for the run's own. */
 };

@@ -114,6 +114,8 @@ static bool run_node(const struct machine *machine, const struct node *node, siz
     struct op_call call = {
         node->op.config,   run, run->arena, rows, machine->inputs, machine->outputs, node->inputs.count,
         node->output_count};
+    if (node->folded_charge && !op_charge(&call, size_mul(node->folded_charge, rows), err))
+        return false;
     if (unlikely(run->trace))
         return node->line == NO_INDEX ? node->op.run(&call, err) : run_traced(machine, node, &call, err);
     if (node->storage != NO_INDEX) {

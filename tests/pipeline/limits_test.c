@@ -31,3 +31,18 @@ Test(limits, strfmt_counts_the_fields_that_a_list_repeats) {
         send_within(1 << 20, pipeline, wire_repeat("{'inputs': {'q': '', 'n': [[", "1,", 1000, numbers)),
         ERROR_TOO_LARGE, "output limit");
 }
+
+/* The rows are enough for several ranges, each of which is within the limit. */
+Test(limits, padding_counts_alike_with_and_without_the_planner) {
+    static const char *const SOURCES[] = {"copy(`ids`, `list`)", "setdefault(`list`, [1])"};
+    for (size_t i = 0; i < 2 * COUNT_OF(SOURCES); i++) {
+        const struct pipeline *pipeline =
+            wire_pipeline(NULL, arena_printf(&rig.arena, &rig.err,
+                                             "{'inputs': {'ids': 'int32[]'}, 'outputs': ['list'], 'planner': %s,"
+                                             " 'steps': '%s|tolen(100, key=`list`)|getidx(`list`, index=0)'}",
+                                             i % 2 ? "true" : "false", SOURCES[i / 2]));
+        struct span body = wire_repeat("{'inputs': {'ids': [", "[1],", 30000, "[1]]}}");
+        expect_answer_error(send_within(5 << 20, pipeline, body), ERROR_TOO_LARGE, "output limit");
+        cr_expect_eq(send_within(6 << 20, pipeline, body).code, ERROR_NONE);
+    }
+}
