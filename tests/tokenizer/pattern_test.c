@@ -1,5 +1,6 @@
 /* Expected matches come from tokenizers 0.23.3 (Oniguruma) and tiktoken 0.14 (Rust). */
 #include "lib/tokenizer/pattern.h"
+#include "lib/tokenizer/pretokenizer/patterns.h"
 #include "tests/support/stages.h"
 
 #include <criterion/criterion.h>
@@ -118,4 +119,31 @@ Test(pattern, endless_backtracking_is_an_error_and_not_a_miss) {
     cr_assert_not(find_all(&rig, PATTERN_ONIGURUMA, "(?:a|aa)+[bc]", rig_repeated(&rig, "a", 100)));
     cr_assert_eq(rig.err.code, ERROR_INVALID_INPUT);
     stage_rig_close(&rig);
+}
+
+Test(pattern, reading_a_run_again_from_each_character_is_an_error) {
+    static const char *const PATTERNS[] = {"\\s*[\\r\\n]+|\\s", "\\s*+x|\\s",      "\\s*?x|\\s",
+                                           "\\s(?=\\s*)",       "(?:\\s*+x|\\s)+", "(?:  )*+x|\\s"};
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
+        struct stage_rig rig;
+        stage_rig_open(&rig, cpu_at(0));
+        cr_expect(find_all(&rig, PATTERN_ONIGURUMA, PATTERNS[i], rig_repeated(&rig, " ", 500)), "%s", PATTERNS[i]);
+        cr_expect_not(find_all(&rig, PATTERN_ONIGURUMA, PATTERNS[i], rig_repeated(&rig, " ", 20000)), "%s",
+                      PATTERNS[i]);
+        cr_expect_eq(rig.err.code, ERROR_INVALID_INPUT);
+        stage_rig_close(&rig);
+    }
+}
+
+Test(pattern, real_patterns_take_long_runs_of_one_character) {
+    static const char *const PATTERNS[] = {GPT2_PATTERN, CL100K_PATTERN, LLAMA3_PATTERN, O200K_PATTERN};
+    static const char *const CHARACTERS[] = {" ", "\n", "a", "A", "1", "!", "中"};
+    for (size_t i = 0; i < COUNT_OF(PATTERNS) * COUNT_OF(CHARACTERS); i++) {
+        struct stage_rig rig;
+        stage_rig_open(&rig, cpu_at(0));
+        struct text text = rig_repeated(&rig, CHARACTERS[i % COUNT_OF(CHARACTERS)], 50000);
+        cr_expect(find_all(&rig, PATTERN_RUST, PATTERNS[i / COUNT_OF(CHARACTERS)], text), "%zu: %s", i,
+                  rig.err.message);
+        stage_rig_close(&rig);
+    }
 }

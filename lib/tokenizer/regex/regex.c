@@ -1,12 +1,13 @@
 #include "lib/tokenizer/regex/regex.h"
 
-#include "lib/base/size.h"
+#include "lib/tokenizer/stage.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdio.h>
 
-/* How much one attempt may backtrack before the text is refused. */
+/* How much work a text may take before it is refused. PCRE2's own limit starts anew with each attempt and overlooks
+ * what a repeat reads, so callouts at the metered items count the work of all attempts together. */
 enum { STEPS_FREE = 10 * 1000 * 1000, STEPS_PER_CHARACTER = 64 };
 
 struct regex {
@@ -26,6 +27,8 @@ struct regex_state {
     struct regex_allocator allocator;
     pcre2_match_data *data;
     pcre2_match_context *context;
+    int64_t steps_left;
+    size_t attempt, position; /* At the last callout. */
 };
 
 static void *allocate(size_t size, void *opaque) {
@@ -123,10 +126,20 @@ const struct regex *regex_compile(const regex_items *items, const struct alphabe
     char spelling[SPELLING_SIZE];
     bool ok = vector_reserve(&temporary, &source, 0, err);
     for (size_t i = 0; ok && i < items->count; i++)
-        ok = bytes_append(&temporary, &source, span_of(spell(&items->data[i], alphabet, spelling)), err);
+        ok = bytes_append(&temporary, &source, span_of(spell(&items->data[i], alphabet, spelling)), err) &&
+             (!items->data[i].metered || bytes_append(&temporary, &source, SPAN("(?C)"), err));
     ok = ok && compile(regex, bytes_span(&source), options_for(items), arena, err);
     arena_release(&temporary);
     return ok ? regex : NULL;
+}
+
+static int count_steps(pcre2_callout_block *block, void *opaque) {
+    struct regex_state *state = opaque;
+    size_t from = block->start_match == state->attempt ? state->position : block->start_match;
+    state->attempt = block->start_match;
+    state->position = block->current_position;
+    state->steps_left -= 1 + (int64_t)(state->position - size_min(from, state->position));
+    return state->steps_left < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
 }
 
 static void free_state(void *opaque) {
@@ -148,6 +161,7 @@ static bool make_state(struct workspace *workspace) {
         *workspace->err = state->allocator.refusal;
         return false;
     }
+    pcre2_set_callout(state->context, count_steps, state);
     workspace->regex_state = state;
     return true;
 }
@@ -168,8 +182,10 @@ static bool find_in_symbols(const struct regex *regex, struct workspace *workspa
     if (!workspace->regex_state && !make_state(workspace))
         return false;
     struct regex_state *state = workspace->regex_state;
-    pcre2_set_match_limit(state->context,
-                          (uint32_t)size_min(STEPS_FREE + symbols.size * STEPS_PER_CHARACTER, INT32_MAX));
+    size_t steps = STEPS_FREE + symbols.size * STEPS_PER_CHARACTER;
+    state->steps_left = (int64_t)steps;
+    state->attempt = SIZE_MAX;
+    pcre2_set_match_limit(state->context, (uint32_t)size_min(steps, INT32_MAX));
     const size_t *found = pcre2_get_ovector_pointer(state->data);
     for (size_t at = 0, last_end = SIZE_MAX; at <= symbols.size;) {
         int status = search(regex, state, symbols, at);
@@ -194,10 +210,9 @@ bool regex_find_all(const struct regex *regex, struct workspace *workspace, stru
         return find_in_symbols(regex, workspace, text);
 
     /* The scratch holds where each character starts, and then the symbols. */
-    workspace->scratch.count = 0;
-    if (!vector_reserve(workspace->arena, &workspace->scratch, (text.size + 1) * 5 / sizeof(uint64_t), workspace->err))
+    uint32_t *starts = workspace_scratch(workspace, text.size + 1, sizeof *starts + 1);
+    if (!starts)
         return false;
-    uint32_t *starts = (uint32_t *)workspace->scratch.data;
     uint8_t *symbols = (uint8_t *)(starts + text.size + 1);
     size_t count = 0;
     for (size_t at = 0; at < text.size; count++) {
@@ -206,10 +221,9 @@ bool regex_find_all(const struct regex *regex, struct workspace *workspace, stru
     }
     starts[count] = (uint32_t)text.size;
 
-    size_t first = workspace->matches.count;
     if (!find_in_symbols(regex, workspace, (struct span){(const char *)symbols, count}))
         return false;
-    for (size_t i = first; i < workspace->matches.count; i++) {
+    for (size_t i = 0; i < workspace->matches.count; i++) {
         struct match *match = &workspace->matches.data[i];
         *match = (struct match){starts[match->start], starts[match->end]};
     }

@@ -10,5 +10,5 @@ struct regex;
 MUST_USE const struct regex *regex_compile(const regex_items *items, const struct alphabet *alphabet,
                                            struct arena *arena, struct error *err);
 
-/* Appends to `workspace->matches`. */
+/* Fills `workspace->matches`, which is empty. */
 MUST_USE bool regex_find_all(const struct regex *regex, struct workspace *workspace, struct span text);

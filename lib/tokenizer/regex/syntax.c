@@ -75,6 +75,11 @@ static bool read_repeat(struct regex_reader *reader, struct regex_item *repeat) 
     return true;
 }
 
+static bool at_end_of_match(const struct parser *parser) {
+    const struct regex_reader *reader = &parser->reader;
+    return parser->group == parser->groups && (reader->at == reader->text.size || reader->text.data[reader->at] == '|');
+}
+
 /* Reads the repeats of the atom that starts at item `first`. The engines leave a loop that matched nothing in different
  * ways. */
 static bool end_atom(struct parser *parser, size_t first, bool may_be_empty) {
@@ -84,8 +89,12 @@ static bool end_atom(struct parser *parser, size_t first, bool may_be_empty) {
             return reader_refuse(&parser->reader, "repeating what may be empty");
         if (repeat.most != UNBOUNDED && repeat.most < repeat.least)
             return reader_refuse(&parser->reader, "a repeat whose bounds are in reverse");
+        repeat.metered = repeat.most == UNBOUNDED && !at_end_of_match(parser);
         if ((repeated && !enclose(parser, first)) || !push(parser, repeat))
             return false;
+        struct regex_item *atom = &parser->items->data[first];
+        atom->metered =
+            atom->kind == ITEM_SYNTAX && repeat.most != 1; /* Each turn of a group may start further back. */
         may_be_empty |= repeat.least == 0;
     }
     parser->group->this_branch_empty &= may_be_empty;

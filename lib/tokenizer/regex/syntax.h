@@ -14,6 +14,7 @@ struct regex_item {
     const char *syntax; /* SYNTAX; REPEAT: "" if greedy, "?" if lazy, "+" if possessive. */
     code_set set;       /* SET */
     int least, most;    /* REPEAT */
+    bool metered;       /* Text that was read on the way here may be read again, so the way counts as work. */
 };
 
 typedef VECTOR(struct regex_item) regex_items;
