@@ -136,14 +136,19 @@ static bool is_ascii_letter(char byte) {
     return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
 }
 
-/* The text up to its first seam past `size` bytes, or all of it. */
+static bool are_two_letters(const char *bytes) {
+    return is_ascii_letter(bytes[0]) && is_ascii_letter(bytes[1]);
+}
+
+/* The text up to its first seam past `size` bytes, or all of it. A normalizer may join a letter to a neighbour, as NFC
+ * does to an accent, so a second letter on each side shields those of the seam. */
 static struct span up_to_seam(struct span text, size_t size) {
-    for (size_t at = size; at < text.size - 1; at++) {
-        const char *space = memchr(text.data + at, ' ', text.size - 1 - at);
+    for (size_t at = size; at < text.size - 2; at++) {
+        const char *space = memchr(text.data + at, ' ', text.size - 2 - at);
         if (!space)
             break;
         at = (size_t)(space - text.data);
-        if (is_ascii_letter(space[-1]) && is_ascii_letter(space[1]))
+        if (are_two_letters(space - 2) && are_two_letters(space + 1))
             return span_slice(text, 0, at);
     }
     return text;

@@ -12,12 +12,18 @@ struct build {
     struct error *err;
 };
 
+static bool joins_characters(enum normalizer_kind kind) {
+    return kind == NORMALIZER_NFC || kind == NORMALIZER_NFKC || kind == NORMALIZER_PRECOMPILED ||
+           kind == NORMALIZER_SENTENCEPIECE;
+}
+
 static bool build_normalizers(struct build build, const struct tokenizer_spec *spec) {
     struct tokenizer *tokenizer = build.tokenizer;
     byte_set_add(&tokenizer->non_ascii, 0x80, 0xFF);
     for (uint8_t byte = 0x20; byte < 0x7F; byte++)
         tokenizer->plain_traits |= ascii_traits(byte);
     uint32_t sought = 0;
+    size_t joiners = 0;
     for (size_t i = 0; i < spec->normalizers.count; i++) {
         const struct normalizer *stage = normalizer_build(&spec->normalizers.data[i], build.arena, build.err);
         if (!stage || !vector_push(build.arena, &tokenizer->normalizers, build.err, stage))
@@ -26,7 +32,9 @@ static bool build_normalizers(struct build build, const struct tokenizer_spec *s
         tokenizer->surveys |= sought && stage->acts_on & ~tokenizer->plain_traits;
         sought |= stage->acts_on & ~tokenizer->plain_traits;
         tokenizer->stops_at_seams &= stage->local;
+        joiners += joins_characters(spec->normalizers.data[i].kind);
     }
+    tokenizer->stops_at_seams &= joiners <= 1; /* Each can use up one of the letters that shield a seam. */
     tokenizer->surveyed = bytes_with_traits(sought);
     return true;
 }

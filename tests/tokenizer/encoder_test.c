@@ -172,6 +172,29 @@ Test(encoder, an_early_stop_does_not_cut_unknowns_that_fuse_across_a_barred_spac
     expect_same_start(encode(loaded, options, NULL, text), whole, 1, text);
 }
 
+#define REPLACE(from, to) "{'type': 'Replace', 'pattern': {'String': '" from "'}, 'content': '" to "'}"
+#define NFC "{'type': 'NFC'}"
+
+Test(encoder, an_early_stop_does_not_trust_a_letter_that_a_normalizer_joins_to_an_accent) {
+    static const char *const CASES[][2] = {
+        {NFC, "e\u0301"},
+        {REPLACE("-", "") "," NFC, "e-\u0301"},
+        {NFC "," REPLACE("á", "\u0301") "," NFC, "ea\u0301"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *patch =
+            arena_printf(&rig.arena, &rig.err,
+                         "{'normalizer': {'type': 'Sequence', 'normalizers': [%s, %s]}, 'pre_tokenizer': {'type': "
+                         "'WhitespaceSplit'},"
+                         " 'model': {'type': 'WordPiece', 'vocab': {'u': 0, 'b': 1, '##b': 2}, 'unk_token': 'u'}}",
+                         CASES[i][0], REPLACE(" é", "X"));
+        const struct loaded_tokenizer *loaded = rig_load(rig_patch(NULL, patch), NULL);
+        struct span text = span_of(arena_printf(&rig.arena, &rig.err, "bbbbbbbbbb %s", CASES[i][1]));
+        expect_same_start(encode(loaded, (struct encode_options){.enough = 1}, NULL, text),
+                          encode(loaded, (struct encode_options){0}, NULL, text), 1, text);
+    }
+}
+
 Test(encoder, a_special_piece_may_still_feed_a_merge) {
     const char *file = rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {'!': 0, '!!': 1}, 'merges': ['! !']},"
                                        " 'added_tokens': [{'id': 0, 'content': '!', 'special': true}]}");
