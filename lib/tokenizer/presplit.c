@@ -28,8 +28,9 @@ static bool encode(const struct model *self, struct model_work *work, struct wor
 
 static struct presplit *presplit_open(const struct encoder *encoder, struct error *err) {
     struct arena *arena = encoder->splitting.arena;
+    /* Without spans any unit serves, and each takes a cache of its own. */
     struct encode_options options = {encoder->options.split_special_tokens, .spans = true,
-                                     .unit = encoder->options.unit};
+                                     .unit = encoder->options.spans ? encoder->options.unit : OFFSET_CHAR};
     struct presplit *self = arena_zalloc(arena, 1, sizeof *self, err);
     if (!self || !(self->inner = encoder_open(encoder->tokenizer, &options, encoder->caches, arena, err)) ||
         !(self->outer = encoder_open(encoder->tokenizer, &encoder->options, NULL, arena, err)))

@@ -130,6 +130,22 @@ Test(encoder, the_cache_of_split_words_changes_nothing) {
     word_caches_release(&caches);
 }
 
+Test(encoder, split_words_without_spans_share_a_cache_whatever_the_unit) {
+    const struct tokenizer *tokenizer = rig_load(FIXTURES "bert", NULL)->tokenizer;
+    struct span word = {arena_copy(&rig.arena, SPAN("a"), &rig.err), 1};
+    struct memory budget = {0};
+    struct word_caches caches = {.budget = &budget};
+    size_t used = 0;
+    for (enum offset_unit unit = OFFSET_CHAR; unit <= OFFSET_UTF16; unit++) {
+        struct encoder *encoder =
+            encoder_open(tokenizer, &(struct encode_options){.unit = unit}, &caches, &rig.arena, &rig.err);
+        cr_assert(encoder && encoder_run_words(encoder, &word, 1, &(struct tokens){0}, &rig.err));
+        cr_expect(!used || budget.used == used);
+        used = budget.used;
+    }
+    word_caches_release(&caches);
+}
+
 Test(encoder, only_the_first_of_several_words_keeps_a_space_past_its_start) {
     const char *file =
         rig_patch(NULL, "{'model': {'type': 'BPE', 'vocab': {' ': 0, 'i': 1, ' i': 2}, 'merges': [[' ', 'i']]},"
