@@ -7,9 +7,6 @@
 
 #include <malloc.h>
 
-const char *const TOKEN_ROLE_NAMES[ROLE_COUNT + 1] = {"bos_token", "eos_token", "unk_token",  "sep_token",
-                                                      "pad_token", "cls_token", "mask_token", NULL};
-
 static bool check_options(const json_t *options, struct error *err) {
     bool flag;
     int64_t limit;

@@ -2,8 +2,9 @@
  * All of it lies in an arena that ends with the load. Helpers that can fail report through `err`. */
 #pragma once
 
+#include "lib/base/file.h"
 #include "lib/tokenizer/decoder/decoder.h"
-#include "lib/tokenizer/load.h"
+#include "lib/tokenizer/loaded.h"
 #include "lib/vocab/table.h"
 
 enum override {

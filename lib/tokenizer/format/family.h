@@ -1,7 +1,7 @@
 /* What transformers assumes about a model when its files do not say. */
 #pragma once
 
-#include "lib/tokenizer/load.h"
+#include "lib/tokenizer/loaded.h"
 
 /* How to build the tokenizer from the older files, where there is no tokenizer.json. Grouped by format. */
 enum recipe {

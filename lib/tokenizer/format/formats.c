@@ -1,6 +1,7 @@
 #include "lib/tokenizer/format/formats.h"
 
 #include "lib/tokenizer/format/side_files.h"
+#include "lib/tokenizer/format/sources.h"
 
 #include <errno.h>
 #include <sys/stat.h>
