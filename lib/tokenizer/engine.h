@@ -97,6 +97,3 @@ MUST_USE bool place_tokens(struct encoder *encoder, const struct text *text, siz
 MUST_USE bool finish_spans(struct encoder *encoder, struct span source);
 
 struct blanks count_blanks(struct span token);
-
-MUST_USE bool spec_check(const struct tokenizer_spec *spec, size_t *id_count, struct error *err);
-struct digest spec_digest(const struct tokenizer_spec *spec);

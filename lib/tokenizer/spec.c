@@ -1,5 +1,8 @@
 /* Checks and hashes a spec. */
-#include "lib/tokenizer/engine.h"
+#include "lib/tokenizer/spec.h"
+
+#include "lib/base/size.h"
+#include "lib/base/utf8.h"
 
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>

@@ -4,6 +4,7 @@
  * Unless a comment says otherwise, a field means what its namesake does in tokenizer.json. */
 #pragma once
 
+#include "lib/base/hash.h"
 #include "lib/base/vector.h"
 
 #include <stdint.h>
@@ -175,6 +176,9 @@ struct tokenizer_spec {
     struct model_spec model;
     VECTOR(struct trim_spec) trims;
 };
+
+MUST_USE bool spec_check(const struct tokenizer_spec *spec, size_t *id_count, struct error *err);
+struct digest spec_digest(const struct tokenizer_spec *spec);
 
 /* Whether `id` stands for a piece that may be used. `barred` has a flag for each id, or is NULL. */
 static inline bool is_usable(int32_t id, const bool *barred) {

@@ -1,8 +1,15 @@
 #include "lib/tokenizer/format/json_cursor.h"
 
-#include "lib/tokenizer/format/json_vocabulary.h"
+#include "lib/base/size.h"
 
 enum { MODEL_DEPTH = 2 };
+
+size_t json_string_end(struct span text, size_t start) {
+    size_t at = start + 1;
+    while (at < text.size && text.data[at] != '"')
+        at += text.data[at] == '\\' ? 2 : 1;
+    return size_min(at, text.size);
+}
 
 struct span take_string(struct cursor *cursor) {
     skip_space(cursor);

@@ -29,6 +29,9 @@ static inline bool take_mark(struct cursor *cursor, char wanted) {
     return take(cursor, wanted);
 }
 
+/* The offset of the quote that closes the string at `start`, or the text's size. */
+size_t json_string_end(struct span text, size_t start);
+
 /* A string with its quotes, or NULL data. */
 struct span take_string(struct cursor *cursor);
 

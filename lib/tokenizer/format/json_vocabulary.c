@@ -3,17 +3,10 @@
  */
 #include "lib/tokenizer/format/json_vocabulary.h"
 
-#include "lib/base/size.h"
+#include "lib/tokenizer/format/json_cursor.h"
 
 #define LOW_ESCAPE SPAN("\\u000")
 #define MARK '\x01'
-
-size_t json_string_end(struct span text, size_t start) {
-    size_t at = start + 1;
-    while (at < text.size && text.data[at] != '"')
-        at += text.data[at] == '\\' ? 2 : 1;
-    return size_min(at, text.size);
-}
 
 static bool mark_keys(struct draft *draft, struct span *text) {
     byte_vector marked = {0};

@@ -3,9 +3,6 @@
 
 #include "lib/tokenizer/format/draft.h"
 
-/* The offset of the quote that closes the string at `start`, or the text's size. */
-size_t json_string_end(struct span text, size_t start);
-
 /* Parses an object from a text that has a NUL behind it. */
 MUST_USE bool json_vocabulary_parse(struct draft *draft, struct span text, json_t **document);
 
