@@ -37,6 +37,7 @@ static void add_sure_words(struct word_cache *cache, const struct model *model, 
     for (size_t i = model->sure_word_count; i-- > 0;) { /* The commonest come last, and so stay longest. */
         const struct sure_word *sure = &model->sure_words[i];
         struct span word = {sure->text, sure->size};
+        /* The key is loaded as 16 bytes. The last is `sure->size`, which its padding covers. */
         struct cache_key key = cache_key_of(word, cache->seed);
         if (is_usable(sure->id, barred))
             word_cache_store(cache, cache_bucket_of(cache->buckets, key, cache->seed), key, word,

@@ -22,6 +22,9 @@ enum {
     CACHE_COUNT_SHIFT = 28,
 };
 
+_Static_assert(ID_LIMIT == 1 << CACHE_END_SHIFT, "an id fills a lane up to its end field");
+_Static_assert((int)SURE_WORD_SIZE == CACHE_SHORT_WORD, "a sure word is its own key");
+
 typedef uint32_t cache_lanes __attribute__((vector_size(16), aligned(4)));
 
 struct cache_key {
