@@ -1,5 +1,7 @@
 #include "lib/base/saved_text.h"
 
+#include "lib/base/utf8.h"
+
 bool check_saved_text(struct span text, enum error_code code, struct error *err) {
     if (span_starts_with(text, SPAN("\xFF\xFE")) || span_starts_with(text, SPAN("\xFE\xFF")))
         return fail(err, code, "the text is UTF-16; save it as UTF-8");
@@ -14,6 +16,14 @@ bool check_saved_lines(struct span text, enum error_code code, struct error *err
     if (text.size > 0 && !memchr(text.data, '\n', text.size) && memchr(text.data, '\r', text.size - 1))
         return fail(err, code, "the lines end in CR alone; save them with LF or CRLF");
     return true;
+}
+
+bool check_file_of_lines(struct span text, struct error *err) {
+    if (!check_saved_lines(text, ERROR_INVALID_FILE, err))
+        return false;
+    size_t valid = utf8_valid_prefix(text);
+    return valid == text.size || fail(err, ERROR_INVALID_FILE, "line %zu: is not UTF-8; save the file in that encoding",
+                                      1 + count_newlines(span_slice(text, 0, valid)));
 }
 
 bool next_line(struct span *text, struct span *line) {

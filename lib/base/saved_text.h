@@ -14,6 +14,9 @@ MUST_USE bool check_saved_text(struct span text, enum error_code code, struct er
 /* The same, and lines that end in CR alone. */
 MUST_USE bool check_saved_lines(struct span text, enum error_code code, struct error *err);
 
+/* The same for a whole file, which must be UTF-8 too. */
+MUST_USE bool check_file_of_lines(struct span text, struct error *err);
+
 /* Takes the first line off `text`, less its LF or CRLF. False if there is none. */
 bool next_line(struct span *text, struct span *line);
 

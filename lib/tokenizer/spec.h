@@ -136,6 +136,11 @@ struct added_token {
     bool python_strips; /* Python's white space includes U+001C to U+001F. */
 };
 
+/* For qsort and bsearch. */
+static inline int compare_added_ids(const void *a, const void *b) {
+    return ((const struct added_token *)a)->id - ((const struct added_token *)b)->id;
+}
+
 enum template_source { TEMPLATE_TOKEN, TEMPLATE_FIRST, TEMPLATE_SECOND };
 
 struct template_item {

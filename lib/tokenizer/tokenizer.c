@@ -61,10 +61,6 @@ static bool build_pretokenizers(struct build build, const struct tokenizer_spec 
     return (tokenizer->barriers = marker_runs_build(model->barrier, build.arena, build.err));
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return ((const struct added_token *)a)->id - ((const struct added_token *)b)->id;
-}
-
 static bool build_added_tokens(struct build build, const struct tokenizer_spec *spec) {
     struct tokenizer *tokenizer = build.tokenizer;
     size_t count = spec->added_tokens.count;
@@ -91,7 +87,7 @@ static bool build_added_tokens(struct build build, const struct tokenizer_spec *
     for (size_t i = 0; i < spec->model.pieces.count; i++)
         tokenizer->has_special_pieces |= special[spec->model.pieces.data[i].id] && !spec->model.pieces.data[i].hidden;
     struct added_token *tokens = tokenizer->added_tokens.data;
-    qsort(tokens, count, sizeof *tokens, compare_ids);
+    qsort(tokens, count, sizeof *tokens, compare_added_ids);
     return added_set_build(&tokenizer->raw_tokens, tokens, count, false, build.arena, build.err) &&
            added_set_build(&tokenizer->normalized_tokens, tokens, count, true, build.arena, build.err);
 }
@@ -176,7 +172,7 @@ struct span tokenizer_token(const struct tokenizer *tokenizer, int64_t id) {
     if ((uint64_t)id >= tokenizer->id_count)
         return (struct span){0};
     const struct added_token *added = bsearch(&(struct added_token){.id = (int32_t)id}, tokenizer->added_tokens.data,
-                                              tokenizer->added_tokens.count, sizeof *added, compare_ids);
+                                              tokenizer->added_tokens.count, sizeof *added, compare_added_ids);
     struct span piece = tokenizer_piece(tokenizer, (int32_t)id);
     if (added && !(added->verbatim && piece.size))
         return added->text;

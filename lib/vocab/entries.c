@@ -1,7 +1,6 @@
 #include "lib/vocab/entries.h"
 
 #include "lib/base/saved_text.h"
-#include "lib/base/utf8.h"
 #include "lib/vocab/decimal.h"
 
 #include <ctype.h>
@@ -15,14 +14,10 @@ bool read_lines(struct span content, struct entries *entries, struct arena *aren
     struct span text = without_bom(content);
     while (span_ends_with(text, SPAN("\n")) || span_ends_with(text, SPAN("\r")))
         text.size--;
-    if (!check_saved_lines(text, ERROR_INVALID_FILE, err))
+    if (!check_file_of_lines(text, err))
         return false;
-    size_t valid = utf8_valid_prefix(text);
-    size_t last = entries->implied + count_newlines(span_slice(text, 0, valid));
     entries->are_lines = true;
-    if (valid < text.size)
-        return fail_entry(entries, last, err, "is not UTF-8; save the file in that encoding");
-    entries->count = last + (text.size > 0);
+    entries->count = entries->implied + count_newlines(text) + (text.size > 0);
     entries->terms = arena_alloc(arena, entries->count, sizeof *entries->terms, err);
     struct span line;
     for (size_t i = entries->implied; entries->terms && next_line(&text, &line); i++) {

@@ -1,7 +1,6 @@
 #include "lib/tokenizer/format/draft.h"
 
 #include "lib/base/saved_text.h"
-#include "lib/base/utf8.h"
 
 #include <ctype.h>
 
@@ -29,13 +28,7 @@ bool draft_read_lines(struct draft *draft, const char *path, struct span *text) 
         text->size--;
     if (text->size == 0)
         return fail(draft->err, ERROR_INVALID_FILE, "%s: the file is empty", path);
-    if (!check_saved_lines(*text, ERROR_INVALID_FILE, draft->err))
-        return fail_in(draft->err, "%s", path);
-    size_t valid = utf8_valid_prefix(*text);
-    if (valid == text->size)
-        return true;
-    size_t line = 1 + count_newlines(span_slice(*text, 0, valid));
-    return fail(draft->err, ERROR_INVALID_FILE, "%s: line %zu: the text is not UTF-8", path, line);
+    return check_file_of_lines(*text, draft->err) || fail_in(draft->err, "%s", path);
 }
 
 bool draft_reserve_pieces(struct draft *draft, size_t count) {

@@ -133,10 +133,6 @@ static bool list_added(struct draft *draft, json_t *entries, const token_list *s
     return true;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return ((const struct added_token *)a)->id - ((const struct added_token *)b)->id;
-}
-
 static bool add_missing(struct draft *draft, const token_list *tokens) {
     for (size_t i = 0; i < tokens->count; i++) {
         struct added_token token = tokens->data[i];
@@ -161,7 +157,7 @@ bool side_files_add_tokens(struct draft *draft) {
     if (!entries && !list_extras(draft, SIDE_SPECIAL_TOKENS, ADDITIONAL, &specials))
         return false;
     if (numbered.count)
-        qsort(numbered.data, numbered.count, sizeof *numbered.data, compare_ids);
+        qsort(numbered.data, numbered.count, sizeof *numbered.data, compare_added_ids);
     if (!add_missing(draft, &numbered) || !add_missing(draft, &specials))
         return false;
     for (int role = 0; role < ROLE_COUNT; role++)

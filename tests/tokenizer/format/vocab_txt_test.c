@@ -25,8 +25,7 @@ Test(vocab_txt, lines_end_at_lf_alone_and_lose_trailing_white_space) {
 Test(vocab_txt, bad_files_are_named) {
     struct load_options cased = {rig_json("{'do_lower_case': false}")};
     expect_refusal(rig_write("vocab.txt", SPAN("\n")), &cased, ERROR_INVALID_FILE, "vocab.txt: the file is empty");
-    expect_refusal(rig_write("vocab.txt", SPAN("a\nb\xE9\n")), &cased, ERROR_INVALID_FILE,
-                   "line 2: the text is not UTF-8");
+    expect_refusal(rig_write("vocab.txt", SPAN("a\nb\xE9\n")), &cased, ERROR_INVALID_FILE, "line 2: is not UTF-8");
     expect_refusal(rig_write("vocab.txt", SPAN("a\n")), &cased, ERROR_INVALID_FILE, "has no unk_token, such as [UNK]");
     rig_write_json("config.json", "{'model_type': 'bert'}");
     expect_refusal(rig.folder, NULL, ERROR_INVALID_FILE, "the unk_token is not in the vocabulary");
