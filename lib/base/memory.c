@@ -46,7 +46,7 @@ static bool refuse(const struct memory *memory, size_t size, struct error *err) 
     return fail(err, ERROR_OUT_OF_MEMORY, "out of memory for now; try again");
 }
 
-bool memory_charge(struct memory *memory, size_t size, struct error *err) {
+static bool charge(struct memory *memory, size_t size, struct error *err) {
     if (size > PTRDIFF_MAX / 2)
         return fail(err, ERROR_TOO_LARGE, "needs more memory than can be addressed");
     size_t rest = size;
@@ -61,13 +61,13 @@ bool memory_charge(struct memory *memory, size_t size, struct error *err) {
     return true;
 }
 
-void memory_refund(struct memory *memory, size_t size) {
+static void refund(struct memory *memory, size_t size) {
     refund_up_to(memory, NULL, size);
 }
 
 void memory_move(struct memory *memory, struct memory *parent) {
     size_t size = memory->used;
-    memory_refund(memory->parent, size);
+    refund(memory->parent, size);
     memory->parent = parent;
     for (; parent; parent = parent->parent)
         size = unpaid(parent, atomic_fetch_add_explicit(&parent->used, size, memory_order_relaxed) + size, size);
@@ -89,16 +89,16 @@ void *memory_resize(struct memory *memory, void *block, size_t size, struct erro
     size_t old_size = header ? header->size : 0;
     size_t new_size = size_add(size, sizeof *header);
     size_t growth = new_size - size_min(old_size, new_size);
-    if (!memory_charge(memory, growth, err))
+    if (!charge(memory, growth, err))
         return NULL;
     header = realloc(header, new_size);
     if (!header) {
-        memory_refund(memory, growth);
+        refund(memory, growth);
         error_set(err, ERROR_OUT_OF_MEMORY, "the system refused %zu bytes of memory", new_size);
         return NULL;
     }
     if (new_size < old_size)
-        memory_refund(memory, old_size - new_size);
+        refund(memory, old_size - new_size);
     if (growth && new_size >= HUGE_BLOCK_MIN)
         prefer_huge_pages(header, malloc_usable_size(header));
     *header = (struct header){memory, new_size};
@@ -109,6 +109,6 @@ void memory_free(void *block) {
     if (!block)
         return;
     struct header *header = (struct header *)block - 1;
-    memory_refund(header->memory, header->size);
+    refund(header->memory, header->size);
     free(header);
 }

@@ -18,14 +18,11 @@ struct memory {
     atomic_size_t fail_countdown; /* If N > 0, the Nth allocation from now is refused: how tests reach error paths. */
 };
 
-/* A refusal is ERROR_TOO_LARGE if `memory` alone would pass a limit, so that retrying cannot help, and otherwise
- * ERROR_OUT_OF_MEMORY. */
-MUST_USE bool memory_charge(struct memory *memory, size_t size, struct error *err);
-void memory_refund(struct memory *memory, size_t size);
-
 /* Gives an account, which no other thread is using, another parent. Its blocks exist, so no limit refuses them. */
 void memory_move(struct memory *memory, struct memory *parent);
 
+/* A refusal is ERROR_TOO_LARGE if `memory` alone would pass a limit, so that retrying cannot help, and otherwise
+ * ERROR_OUT_OF_MEMORY. */
 MUST_USE void *memory_alloc(struct memory *memory, size_t size, struct error *err);
 
 /* `block` is NULL or from the same account. On failure it is untouched. */
