@@ -51,7 +51,7 @@ static bool split(struct encoder *encoder, const struct pretokenizer *stage, str
 
 static bool encode_between_barriers(struct encoder *encoder, struct text *text, const struct words *words,
                                     struct words *one) {
-    struct words *parts = &encoder->words[2];
+    struct words *parts = &encoder->barrier_parts;
     for (size_t i = 0; i < words->starts.count && wants_more(encoder); i++, encoder->word++)
         if (!set_word(encoder, one, words->starts.data[i], words->ends.data[i]) ||
             !split(encoder, encoder->tokenizer->barriers, text, one, parts) || !encode_words(encoder, text, parts, 0))
@@ -76,8 +76,8 @@ static void fuse_unknown_words(struct encoder *encoder, size_t first) {
 
 static bool encode_stretch(struct encoder *encoder, struct text *text) {
     const struct tokenizer *tokenizer = encoder->tokenizer;
-    struct words *words = &encoder->words[0];
-    struct words *spare = &encoder->words[1];
+    struct words *words = &encoder->words;
+    struct words *spare = &encoder->spare_words;
     if (!set_word(encoder, words, 0, text->size))
         return false;
     for (size_t i = 0; i < tokenizer->pretokenizers.count; i++) {

@@ -57,7 +57,8 @@ struct encoder {
     struct word_cache *cache;
     struct presplit *presplit;               /* Made on first use. */
     struct workspace normalizing, splitting; /* Two, because one normalized text can be split in several stretches. */
-    struct words words[3];
+    struct words words, spare_words;         /* Pre-tokenizers read one and write the other, in turn. */
+    struct words barrier_parts;              /* Of one word. */
     struct misses *misses;
     struct model_work work;
     VECTOR(struct odd_token) odd_tokens;

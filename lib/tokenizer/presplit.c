@@ -47,7 +47,7 @@ static struct presplit *presplit_open(const struct encoder *encoder, struct erro
 /* Lays the words end to end, as the stages would leave them. */
 static bool gather(struct encoder *outer, const struct span *words, size_t count, struct text *text) {
     struct workspace *workspace = &outer->splitting;
-    struct words *list = &outer->words[0];
+    struct words *list = &outer->words;
     list->starts.count = list->ends.count = 0;
     if (!vector_reserve(workspace->arena, &list->starts, count, workspace->err) ||
         !vector_reserve(workspace->arena, &list->ends, count, workspace->err))
@@ -73,10 +73,10 @@ static bool run_through_cache(struct encoder *outer, const struct span *words, s
     outer->tokens = tokens;
     outer->token_limit = outer->options.enough ? size_add(first, outer->options.enough) : SIZE_MAX;
     outer->word = 0;
-    if (!gather(outer, words, count, &text) || !encode_words(outer, &text, &outer->words[0], 1))
+    if (!gather(outer, words, count, &text) || !encode_words(outer, &text, &outer->words, 1))
         return false;
     for (size_t i = first; outer->options.spans && i < tokens->ids.count; i++) {
-        int32_t start = (int32_t)outer->words[0].starts.data[tokens->words.data[i]];
+        int32_t start = (int32_t)outer->words.starts.data[tokens->words.data[i]];
         tokens->spans.data[i].start -= start;
         tokens->spans.data[i].end -= start;
     }

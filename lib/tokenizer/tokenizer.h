@@ -61,20 +61,23 @@ struct tokens {
     VECTOR(struct token_span) openings;
 };
 
-/* The encoder lives in `arena`. `caches` is the calling thread's, or NULL. */
+/* The encoder lives in `arena`. `caches` is the calling thread's, or NULL. After any call on it fails, drop it: words
+ * of the failed text may still be waiting. */
 MUST_USE struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct encode_options *options,
                                       struct word_caches *caches, struct arena *arena, struct error *err);
 
 /* Appends the tokens of `text`, which is valid UTF-8 in an arena, with no template. Spans and words count from 0. */
 MUST_USE bool encoder_run(struct encoder *encoder, struct span text, struct tokens *tokens, struct error *err);
 
-/* The same, but faster, for one of several rows in the same `tokens`. `start` is the row's entry in an array of where
- * each row's tokens start. Unless it is NULL, some tokens may be put in only by a later
- * call, which then corrects the array. The encoder takes nothing but such rows until it has caught up. */
+/* The same for one of several rows that share `tokens`, and faster, since words that the cache lacks may wait for
+ * those of later rows. `start` points at this row's entry in the caller's array of where each row's tokens start. A
+ * later call inserts the tokens that waited and corrects that array, so use neither, and give the encoder nothing but
+ * such rows, until `encoder_catch_up`. If `start` is NULL, nothing waits. */
 MUST_USE bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *tokens, size_t *start,
                               struct error *err);
 
-/* Completes the rows before `start`, which must be done before their tokens are used. A failure is in their `err`. */
+/* Inserts all tokens that still wait. `start` points at the entry after the last row's, which holds the count of tokens
+ * and is corrected too. A failure goes to the `err` that the last row was given. */
 MUST_USE bool encoder_catch_up(struct encoder *encoder, size_t *start);
 
 /* Like `encoder_run`, for a text that the caller has split. Each word is encoded alone: spans count from its start, and
