@@ -1,13 +1,13 @@
 /* What a small request may cost. */
 #include "tests/support/exchange.h"
 
-TestSuite(limits, .init = rig_open, .fini = rig_close);
+TestSuite(cost, .init = rig_open, .fini = rig_close);
 
 static struct answer send_within(size_t output, const struct pipeline *pipeline, struct span body) {
     return wire_send((struct request){pipeline, .limits.output = output}, body);
 }
 
-Test(limits, a_model_reads_a_shared_list_of_words_without_copying_it) {
+Test(cost, a_model_reads_a_shared_list_of_words_without_copying_it) {
     enum { COUNT = 2000 };
     const struct pipeline *bert = wire_pipeline("bert", NULL);
     const char *end = "['b']]}, 'parameters': {'is_split_into_words': true, 'truncation': true, 'max_length': 8}}";
@@ -18,7 +18,7 @@ Test(limits, a_model_reads_a_shared_list_of_words_without_copying_it) {
     expect_same_json(wire_json(shared), wire_json(send_within(1 << 20, bert, each)));
 }
 
-Test(limits, strfmt_counts_the_fields_that_a_list_repeats) {
+Test(cost, strfmt_counts_the_fields_that_a_list_repeats) {
     const struct pipeline *pipeline =
         wire_pipeline(NULL, "{'inputs': {'q': 'string', 'n': 'int32[]', 'c': 'string[]'}, 'outputs': ['text'],"
                             " 'steps': 'strfmt(`{q}{n}{c}`)|longer_than(1, key=`text`)'}");
@@ -33,7 +33,7 @@ Test(limits, strfmt_counts_the_fields_that_a_list_repeats) {
 }
 
 /* The rows are enough for several ranges, each of which is within the limit. */
-Test(limits, padding_counts_alike_with_and_without_the_planner) {
+Test(cost, padding_counts_alike_with_and_without_the_planner) {
     static const char *const SOURCES[] = {"copy(`ids`, `list`)", "setdefault(`list`, [1])"};
     for (size_t i = 0; i < 2 * COUNT_OF(SOURCES); i++) {
         const struct pipeline *pipeline =
