@@ -19,10 +19,12 @@ static void set_fate(struct program *program, const struct node *node, enum step
         program->plan.data[node->line].fate = fate;
 }
 
-/* The one-row column of a value that every row shares, or NULL. */
+/* The one-row column of a value that every row shares, or NULL. One that is charged does not count, since folding its
+ * readers would drop its node, and the charge with it. */
 static const struct column *constant_of(const struct program *program, size_t value) {
     size_t maker = program->values.data[value].node;
-    if (maker == NO_INDEX || program->nodes.data[maker].op.run != repeat_constants)
+    if (maker == NO_INDEX || program->nodes.data[maker].op.run != repeat_constants ||
+        program->nodes.data[maker].folded_charge)
         return NULL;
     const struct column *constants = program->nodes.data[maker].op.config;
     return &constants[value - program->nodes.data[maker].first_output];
