@@ -202,7 +202,8 @@ Test(encoder, an_early_stop_does_not_trust_a_letter_that_a_normalizer_joins_to_a
             arena_printf(&rig.arena, &rig.err,
                          "{'normalizer': {'type': 'Sequence', 'normalizers': [%s, %s]}, 'pre_tokenizer': {'type': "
                          "'WhitespaceSplit'},"
-                         " 'model': {'type': 'WordPiece', 'vocab': {'u': 0, 'b': 1, '##b': 2}, 'unk_token': 'u'}}",
+                         " 'model': {'type': 'WordPiece', 'vocab': {'u': 0, 'b': 1, '##b': 2}, 'unk_token': 'u',"
+                         " 'continuing_subword_prefix': '##', 'max_input_chars_per_word': 100}}",
                          CASES[i][0], REPLACE(" é", "X"));
         const struct loaded_tokenizer *loaded = rig_load(rig_patch(NULL, patch), NULL);
         struct span text = span_of(arena_printf(&rig.arena, &rig.err, "bbbbbbbbbb %s", CASES[i][1]));
