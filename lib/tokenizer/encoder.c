@@ -192,7 +192,8 @@ bool encoder_run_row(struct encoder *encoder, struct span text, struct tokens *t
     return encoder_run(encoder, text, tokens, err);
 }
 
-bool encoder_catch_up(struct encoder *encoder, size_t *start) {
+bool encoder_catch_up(struct encoder *encoder, size_t *start, struct error *err) {
+    encoder->splitting.err = encoder->normalizing.err = err;
     encoder->row_start = start;
     bool resolved = misses_resolve(encoder);
     encoder->row_start = NULL;

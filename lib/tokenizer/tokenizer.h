@@ -77,8 +77,8 @@ MUST_USE bool encoder_run_row(struct encoder *encoder, struct span text, struct 
                               struct error *err);
 
 /* Inserts all tokens that still wait. `start` points at the entry after the last row's, which holds the count of tokens
- * and is corrected too. A failure goes to the `err` that the last row was given. */
-MUST_USE bool encoder_catch_up(struct encoder *encoder, size_t *start);
+ * and is corrected too. */
+MUST_USE bool encoder_catch_up(struct encoder *encoder, size_t *start, struct error *err);
 
 /* Like `encoder_run`, for a text that the caller has split. Each word is encoded alone: spans count from its start, and
  * its tokens get its index as their word. */

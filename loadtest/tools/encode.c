@@ -44,7 +44,7 @@ static bool encode_call(struct job *job, size_t first, size_t end, struct error 
         ok = encoder_run_row(encoder, job->rows.data[first + row], &tokens, &starts[row], err);
         starts[row + 1] = tokens.ids.count;
     }
-    ok = ok && encoder_catch_up(encoder, &starts[rows]);
+    ok = ok && encoder_catch_up(encoder, &starts[rows], err);
     for (size_t row = 0; ok && job->ids && row < rows; row++)
         ok = write_ids(job->ids, &tokens, &starts[row], err);
     arena_release(&arena);

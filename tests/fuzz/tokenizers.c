@@ -59,7 +59,7 @@ static void check_rows(const struct loaded_tokenizer *plain, const struct loaded
         expected_starts[row + 1] = expected.ids.count;
         at = end;
     }
-    if (!succeeded(encoder_catch_up(together, &starts[ROWS])))
+    if (!succeeded(encoder_catch_up(together, &starts[ROWS], &bench.err)))
         return;
     require_same(&got, &expected, 0);
     REQUIRE(memcmp(starts, expected_starts, sizeof starts) == 0);

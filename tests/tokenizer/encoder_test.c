@@ -92,7 +92,7 @@ Test(encoder, rows_whose_misses_wait_come_out_as_they_do_alone) {
                       vector_push(&rig.arena, &all.ids, &rig.err, MARKER));
             starts[row + 1] = all.ids.count;
         }
-        cr_assert(encoder_catch_up(encoder, &starts[ROWS]));
+        cr_assert(encoder_catch_up(encoder, &starts[ROWS], &rig.err));
         cr_assert_eq(starts[ROWS], all.ids.count);
         for (size_t row = 0; row < ROWS; row++) {
             struct tokens expected = encode(loaded, (struct encode_options){0}, NULL, texts[row]);

@@ -46,7 +46,7 @@ static bool encode_rows(const struct op_call *call, struct column *ids, struct e
         }
         offsets[row + 1] = tokens.ids.count;
     }
-    if (!encoder_catch_up(encoder, &offsets[call->rows]))
+    if (!encoder_catch_up(encoder, &offsets[call->rows], err))
         return false;
     ids->int32s = tokens.ids.data;
     return true;

@@ -78,7 +78,7 @@ static bool settle_row(const struct tokenize_work *work, struct text_work *text,
 
 static bool copy_previous_row(const struct tokenize_work *work, struct text_work *text, size_t row, struct error *err) {
     size_t *start = &text->offsets[row];
-    if (!encoder_catch_up(work->encoder, start) || !settle_row(work, text, row - 1, err))
+    if (!encoder_catch_up(work->encoder, start, err) || !settle_row(work, text, row - 1, err))
         return false;
     *start = text->tokens.ids.count;
     text->lengths[row] = text->lengths[row - 1];
@@ -191,7 +191,7 @@ static bool tokenize(const struct op_call *call, bool pairs, struct error *err) 
             return false;
         }
     }
-    if (!encoder_catch_up(work.encoder, &texts[0].offsets[call->rows]))
+    if (!encoder_catch_up(work.encoder, &texts[0].offsets[call->rows], err))
         return false;
     for (size_t row = 0; work.puts_off && row < call->rows; row++)
         texts[0].lengths[row] = size_max(texts[0].lengths[row], texts[0].offsets[row + 1] - texts[0].offsets[row]);
