@@ -4,6 +4,9 @@
 #include "lib/base/size.h"
 #include "lib/pipeline/rows.h"
 
+/* Keys are found, and plans made, by searching lists. */
+enum { VALUES_MAX = 4096 };
+
 /* The pad of strings, which tables may read past like any other text. */
 static const char EMPTY_TEXT[1 + ARENA_PADDING];
 
@@ -38,6 +41,9 @@ bool builder_bind(struct builder *builder, const char *key, size_t value, struct
 
 static bool add_value(struct builder *builder, struct written_column written, size_t node, struct error *err) {
     size_t index = builder->program->values.count;
+    if (index == VALUES_MAX)
+        return fail(err, ERROR_INVALID_PARAMETER, "a pipeline's inputs and steps may make at most %d columns",
+                    VALUES_MAX);
     if (written.column.type.element == ELEMENT_STRING && written.column.pad.string.size == 0)
         written.column.pad.string.data = EMPTY_TEXT;
     struct program_value value = {written.column, written.key, node, builder->scope, .origin = index, .slot = index};

@@ -29,6 +29,8 @@ struct encoder *encoder_open(const struct tokenizer *tokenizer, const struct enc
         .misses = misses,
         .work = {&encoder->splitting},
     };
+    if (!options->token_arena)
+        encoder->options.token_arena = arena;
     if (tokenizer->may_fail)
         encoder->options.enough = 0;
     return encoder;

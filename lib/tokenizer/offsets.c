@@ -22,7 +22,7 @@ static bool copy_text(struct encoder *encoder, struct span text, struct span *co
     byte_vector bytes = {0};
     bool marks_spaces = encoder->tokenizer->dialect == DIALECT_SENTENCEPIECE;
     for (size_t i = 0; i < text.size; i++)
-        if (!bytes_append(encoder->splitting.arena, &bytes,
+        if (!bytes_append(encoder->options.token_arena, &bytes,
                           marks_spaces && text.data[i] == ' ' ? SPACE_MARKER : span_slice(text, i, i + 1),
                           encoder->splitting.err))
             return false;
@@ -40,7 +40,8 @@ static bool show_tokens(struct encoder *encoder, const struct text *text, size_t
     if (!texts && !(trims && (added || unknown != NO_ID)))
         return true;
     tokens->texts.count = texts ? first : 0;
-    if (texts && !vector_reserve(workspace->arena, &tokens->texts, tokens->ids.count - first, workspace->err))
+    if (texts &&
+        !vector_reserve(encoder->options.token_arena, &tokens->texts, tokens->ids.count - first, workspace->err))
         return false;
     for (size_t i = first; i < tokens->ids.count; i++) {
         if (texts)
@@ -173,7 +174,7 @@ static bool trim(struct encoder *encoder) {
         openings |= encoder->options.openings && tokenizer->trims.data[i].keeps_first_space;
     if (openings) {
         tokens->openings.count = first;
-        if (!vector_reserve(encoder->splitting.arena, &tokens->openings, tokens->ids.count - first,
+        if (!vector_reserve(encoder->options.token_arena, &tokens->openings, tokens->ids.count - first,
                             encoder->splitting.err))
             return false;
         memcpy(tokens->openings.data + first, tokens->spans.data + first,

@@ -7,12 +7,15 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
-static bool count_id(int32_t id, struct span text, size_t *id_count, struct error *err) {
+/* Added tokens and Unigram's pieces are sought from every byte of a text, so their size multiplies its cost. */
+enum { SOUGHT_TOKEN_MAX = 1024, TOKEN_MAX = UINT16_MAX };
+
+static bool count_id(int32_t id, struct span text, size_t size_limit, size_t *id_count, struct error *err) {
     if (id < 0 || id >= ID_LIMIT)
         return fail(err, ERROR_INVALID_FILE, "the id of \"%.*s\" is %d; ids run from 0 to %d", SPAN_ARGS(text), id,
                     ID_LIMIT - 1);
-    if (text.size > UINT16_MAX)
-        return fail(err, ERROR_UNSUPPORTED, "token %d is longer than %d bytes", id, UINT16_MAX);
+    if (text.size > size_limit)
+        return fail(err, ERROR_UNSUPPORTED, "token %d is longer than %zu bytes", id, size_limit);
     *id_count = size_max(*id_count, (size_t)id + 1);
     return true;
 }
@@ -30,13 +33,15 @@ bool spec_check(const struct tokenizer_spec *spec, size_t *id_count, struct erro
     *id_count = 0;
     for (size_t i = 0; i < model->pieces.count; i++) {
         const struct piece *piece = &model->pieces.data[i];
-        if (!count_id(piece->id, piece->text, id_count, err) ||
+        if (!count_id(piece->id, piece->text, model->kind == MODEL_UNIGRAM ? SOUGHT_TOKEN_MAX : TOKEN_MAX, id_count,
+                      err) ||
             (!model->raw_bytes && !check_text(piece->text, piece->id, err)))
             return false;
     }
     for (size_t i = 0; i < spec->added_tokens.count; i++) {
         const struct added_token *token = &spec->added_tokens.data[i];
-        if (!count_id(token->id, token->text, id_count, err) || !check_text(token->text, token->id, err))
+        if (!count_id(token->id, token->text, SOUGHT_TOKEN_MAX, id_count, err) ||
+            !check_text(token->text, token->id, err))
             return false;
     }
     for (size_t i = 0; i < model->merges.count; i++) {

@@ -44,14 +44,15 @@ struct encode_options {
     bool spans, words, texts; /* Which of `struct tokens` to fill besides the ids. */
     bool openings;            /* With `spans`: a window may open at any token. */
     enum offset_unit unit;
-    size_t enough; /* If not 0, a text's tokens past this many may be left out. Those given are exact. */
+    size_t enough;             /* If not 0, a text's tokens past this many may be left out. Those given are exact. */
+    struct arena *token_arena; /* Where `struct tokens` grows, if it must outlast the encoder's arena. */
 };
 
 struct token_span {
     int32_t start, end;
 };
 
-/* Parallel arrays, which grow in the encoder's arena. */
+/* Parallel arrays. */
 struct tokens {
     VECTOR(int32_t) ids;
     VECTOR(struct token_span) spans;

@@ -3,7 +3,7 @@
 
 bool tokens_reserve(struct encoder *encoder, size_t extra) {
     struct tokens *tokens = encoder->tokens;
-    struct arena *arena = encoder->splitting.arena;
+    struct arena *arena = encoder->options.token_arena;
     struct error *err = encoder->splitting.err;
     if (!vector_reserve(arena, &tokens->ids, extra, err))
         return false;

@@ -46,3 +46,20 @@ Test(cost, padding_counts_alike_with_and_without_the_planner) {
         cr_expect_eq(send_within(6 << 20, pipeline, body).code, ERROR_NONE);
     }
 }
+
+Test(cost, a_shared_text_that_is_too_long_is_refused_without_being_copied) {
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    const char *pairs = wire_repeat("', 'text_pair': [", "'a',", 2000, "'a']}, 'parameters': {'max_length': 8}}").data;
+    expect_answer_error(
+        wire_send_in(16 << 20, (struct request){bert}, wire_repeat("{'inputs': {'text': '", "a ", 100000, pairs)),
+        ERROR_ROW_TOO_LONG, "row 0: has 100004 tokens");
+}
+
+Test(cost, the_buffers_of_one_range_do_not_outlast_it) {
+    const struct pipeline *bert = wire_pipeline("bert", NULL);
+    const char *end = "'a']}, 'parameters': {'truncation': true, 'max_length': 8}, 'outputs': ['lengths']}";
+    const char *pairs = wire_repeat("', 'text_pair': [", "'a',", 30000, end).data;
+    struct answer answer =
+        wire_send_in(16 << 20, (struct request){bert}, wire_repeat("{'inputs': {'text': '", "a,", 50000, pairs));
+    cr_expect_eq(answer.code, ERROR_NONE, "%s", answer.message);
+}

@@ -57,6 +57,15 @@ Test(step, every_prefix_of_a_string_is_read_safely) {
     cr_assert_eq(loaded, 3, "only the first step, with or without its bar, and the whole string load; got %zu", loaded);
 }
 
+Test(step, a_pipeline_may_make_only_so_many_columns) {
+    struct error err;
+    const char *steps = "lower";
+    for (int doublings = 0; doublings < 12; doublings++)
+        steps = formatted("%s|%s", steps, steps);
+    cr_assert_null(steps_try_build(steps_json("{}"), steps, steps_arena(), &err));
+    assert_contains(err.message, "at most 4096 columns");
+}
+
 static const char *fingerprint(const char *settings, const char *steps) {
     return steps_build(settings, steps)->fingerprint;
 }

@@ -35,7 +35,11 @@ struct span wire_repeat(const char *first, const char *middle, size_t count, con
 }
 
 struct answer wire_send(struct request request, struct span body) {
-    struct memory memory = {0};
+    return wire_send_in(0, request, body);
+}
+
+struct answer wire_send_in(size_t memory_limit, struct request request, struct span body) {
+    struct memory memory = {.limit = memory_limit};
     struct arena arena = {.memory = &memory};
     request.cpu = request.cpu ? request.cpu : rig.cpu;
     request.body = arena_copy(&arena, body, &rig.err);

@@ -24,6 +24,7 @@ struct span wire_repeat(const char *first, const char *middle, size_t count, con
 
 /* Runs each phase's tasks last to first, as a pool might. */
 struct answer wire_send(struct request request, struct span body);
+struct answer wire_send_in(size_t memory_limit, struct request request, struct span body);
 struct answer wire_post(const struct pipeline *pipeline, enum protocol protocol, const char *body);
 
 /* NULL if absent. */

@@ -69,6 +69,14 @@ Test(load, a_source_without_a_tokenizer_is_named) {
     expect_refusal(rig_write("weights.bin", SPAN("")), NULL, ERROR_UNSUPPORTED, "the name does not tell the format");
 }
 
+Test(load, a_token_that_is_sought_from_every_byte_may_not_be_long) {
+    expect_refusal(
+        rig_patch(NULL,
+                  arena_printf(&rig.arena, &rig.err,
+                               "{'model': {'type': 'Unigram', 'unk_id': 0, 'vocab': [['?', 0], ['%01025d', 0]]}}", 0)),
+        NULL, ERROR_UNSUPPORTED, "token 1 is longer than 1024 bytes");
+}
+
 Test(load, the_log_holds_the_absent_files_that_would_change_the_result) {
     struct file_log log = {.arena = &rig.arena};
     cr_assert(tokenizer_load(FIXTURES "bert-vocab", NULL, rig.cpu, &log, &rig.arena, &rig.err));

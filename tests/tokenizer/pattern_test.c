@@ -122,8 +122,8 @@ Test(pattern, endless_backtracking_is_an_error_and_not_a_miss) {
 }
 
 Test(pattern, reading_a_run_again_from_each_character_is_an_error) {
-    static const char *const PATTERNS[] = {"\\s*[\\r\\n]+|\\s", "\\s*+x|\\s",      "\\s*?x|\\s",
-                                           "\\s(?=\\s*)",       "(?:\\s*+x|\\s)+", "(?:  )*+x|\\s"};
+    static const char *const PATTERNS[] = {"\\s*[\\r\\n]+|\\s", "\\s*+x|\\s",    "\\s*?x|\\s",         "\\s(?=\\s*)",
+                                           "(?:\\s*+x|\\s)+",   "(?:  )*+x|\\s", "\\s{0,60000}\\n|\\s"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
         struct stage_rig rig;
         stage_rig_open(&rig, cpu_at(0));
@@ -133,6 +133,16 @@ Test(pattern, reading_a_run_again_from_each_character_is_an_error) {
         cr_expect_eq(rig.err.code, ERROR_INVALID_INPUT);
         stage_rig_close(&rig);
     }
+}
+
+Test(pattern, texts_share_the_allowance_of_steps) {
+    struct stage_rig rig;
+    stage_rig_open(&rig, cpu_at(0));
+    size_t matched = 0;
+    while (matched < 20 && find_all(&rig, PATTERN_ONIGURUMA, "\\s*\\n|\\s", rig_repeated(&rig, " ", 2000)))
+        matched++;
+    cr_expect(matched > 0 && matched < 20, "%zu", matched);
+    stage_rig_close(&rig);
 }
 
 Test(pattern, real_patterns_take_long_runs_of_one_character) {

@@ -25,12 +25,13 @@ static bool push_marker(const struct op_call *call, struct tokens *tokens, int32
     return id == NO_ID || vector_push(call->arena, &tokens->ids, err, id);
 }
 
-static bool encode_rows(const struct op_call *call, struct column *ids, struct error *err) {
+static bool encode_rows(const struct op_call *call, struct column *ids, struct arena *scratch, struct error *err) {
     const struct tok *tok = call->config;
     enum choice splits = tok->text.data ? tok->splits : call->run->parameters->split_special_tokens;
     struct encode_options options = {.split_special_tokens = choice_or(splits, tok->loaded->split_special_tokens),
-                                     .enough = tok->fits ? tok->fit.length + 1 : 0};
-    struct encoder *encoder = encoder_open(tok->loaded->tokenizer, &options, call->run->caches, call->arena, err);
+                                     .enough = tok->fits ? tok->fit.length + 1 : 0,
+                                     .token_arena = call->arena};
+    struct encoder *encoder = encoder_open(tok->loaded->tokenizer, &options, call->run->caches, scratch, err);
     size_t *offsets = encoder ? op_allocate_offsets(call, ids, err) : NULL;
     struct tokens tokens = {0};
     if (!offsets || !vector_reserve(call->arena, &tokens.ids, 0, err))
@@ -66,7 +67,10 @@ static bool run_tok(const struct op_call *call, struct error *err) {
     const struct tok *tok = call->config;
     struct column *output = call->outputs[0];
     struct column encoded = *output;
-    if (!encode_rows(call, &encoded, err))
+    struct arena scratch = {.memory = call->arena->memory};
+    bool is_encoded = encode_rows(call, &encoded, &scratch, err);
+    arena_release(&scratch);
+    if (!is_encoded)
         return false;
     union value final_pad = output->pad;
     output->pad.int32 = tok->pad_id;

@@ -15,11 +15,13 @@ struct text_work {
 struct tokenize_work {
     const struct op_call *call;
     const struct loaded_tokenizer *model;
+    struct arena *scratch; /* For the encoders, whose buffers would otherwise add up over a request's ranges. */
     struct encode_options options;
     struct encoder *encoder;
     struct encoder *counter; /* Made on first use. It reads whole texts, for their ids alone. */
     struct tokens counted;
-    size_t keep;   /* Tokens of a row that are worth keeping: one more than fit. */
+    size_t keep; /* Tokens of a row that are worth keeping: one more than fit. */
+    enum side cut_side;
     bool puts_off; /* A row is complete only once the encoder has caught up. */
 };
 
@@ -72,7 +74,7 @@ static bool settle_row(const struct tokenize_work *work, struct text_work *text,
     text->lengths[row] = size_max(text->lengths[row], length);
     if (length <= work->keep)
         return true;
-    struct slice kept = slice_keep(length, work->keep, work->call->run->parameters->truncation_side);
+    struct slice kept = slice_keep(length, work->keep, work->cut_side);
     return move_tokens(work->call->arena, &text->tokens, (struct slice){start + kept.start, kept.size}, start, err);
 }
 
@@ -109,7 +111,7 @@ static bool count_exactly(struct tokenize_work *work, struct text_work *text, si
         return true;
     struct encode_options options = {.split_special_tokens = work->options.split_special_tokens};
     if (!work->counter)
-        work->counter = encoder_open(work->model->tokenizer, &options, work->call->run->caches, work->call->arena, err);
+        work->counter = encoder_open(work->model->tokenizer, &options, work->call->run->caches, work->scratch, err);
     work->counted.ids.count = 0;
     if (!work->counter || !encode_row(work->counter, text->input, row, &work->counted, NULL, err))
         return false;
@@ -156,12 +158,17 @@ static void finish_text(const struct text_work *text) {
     }
 }
 
-static bool open_encoder(struct tokenize_work *work, struct error *err) {
+static bool open_encoder(struct tokenize_work *work, bool pairs, struct error *err) {
     const struct op_call *call = work->call;
     const struct parameters *parameters = call->run->parameters;
     bool windows = parameters->return_overflowing_tokens, cuts_left = parameters->truncation_side == SIDE_LEFT;
-    bool truncates = parameters->truncation != TRUNCATION_NONE && parameters->max_length != PARAMETER_UNSET;
-    work->keep = truncates && !windows ? (size_t)parameters->max_length + 1 : SIZE_MAX;
+    bool limited = parameters->max_length != PARAMETER_UNSET;
+    bool truncates = limited && parameters->truncation != TRUNCATION_NONE;
+    /* Without truncation a longer row is refused, and the refusal needs only its length and its last token. */
+    work->keep = limited && !(truncates && windows) ? (size_t)parameters->max_length + 1 : SIZE_MAX;
+    work->cut_side = truncates ? parameters->truncation_side : SIDE_LEFT;
+    /* Only a complete row can be cut, which one that is read to its end for truncation must be at once. */
+    work->puts_off = !pairs && !(truncates && cuts_left && !windows);
     work->options = (struct encode_options){
         .split_special_tokens = choice_or(parameters->split_special_tokens, work->model->split_special_tokens),
         .spans = call->outputs[PART_SPANS],
@@ -170,20 +177,19 @@ static bool open_encoder(struct tokenize_work *work, struct error *err) {
         .openings = call->outputs[PART_SPANS] && truncates && (windows || cuts_left),
         .unit = parameters->offset_unit,
         .enough = truncates && !windows && !cuts_left ? work->keep : 0,
+        .token_arena = call->arena,
     };
-    work->encoder = encoder_open(work->model->tokenizer, &work->options, call->run->caches, call->arena, err);
+    work->encoder = encoder_open(work->model->tokenizer, &work->options, call->run->caches, work->scratch, err);
     return work->encoder;
 }
 
-static bool tokenize(const struct op_call *call, bool pairs, struct error *err) {
-    struct tokenize_work work = {call, call->config};
+static bool tokenize_rows(const struct op_call *call, bool pairs, struct arena *scratch, struct error *err) {
+    struct tokenize_work work = {call, call->config, scratch};
     struct text_work texts[TEXT_COUNT];
     if (pairs && !start_text(call, 1, &texts[1], err))
         return false;
-    if (!start_text(call, 0, &texts[0], err) || !open_encoder(&work, err))
+    if (!start_text(call, 0, &texts[0], err) || !open_encoder(&work, pairs, err))
         return false;
-    /* Only a row that is complete can be cut down to what is worth keeping. */
-    work.puts_off = !pairs && (work.keep == SIZE_MAX || work.options.enough);
     for (size_t row = 0; row < call->rows; row++) {
         if (!(pairs ? add_pair(&work, texts, row, err) : add_row(&work, &texts[0], row, err))) {
             if (err->code == ERROR_INVALID_INPUT)
@@ -199,6 +205,13 @@ static bool tokenize(const struct op_call *call, bool pairs, struct error *err) 
     if (pairs)
         finish_text(&texts[1]);
     return true;
+}
+
+static bool tokenize(const struct op_call *call, bool pairs, struct error *err) {
+    struct arena scratch = {.memory = call->arena->memory};
+    bool done = tokenize_rows(call, pairs, &scratch, err);
+    arena_release(&scratch);
+    return done;
 }
 
 static bool run_single(const struct op_call *call, struct error *err) {

@@ -6,8 +6,8 @@
 #include <pcre2.h>
 #include <stdio.h>
 
-/* How much work a text may take before it is refused. PCRE2's own limit starts anew with each attempt and overlooks
- * what a repeat reads, so callouts at the metered items count the work of all attempts together. */
+/* How much work the texts of an encoder may take before one is refused. PCRE2's own limit starts anew with each attempt
+ * and overlooks what a repeat reads, so callouts at the metered items count the work of all attempts together. */
 enum { STEPS_FREE = 10 * 1000 * 1000, STEPS_PER_CHARACTER = 64 };
 
 struct regex {
@@ -162,6 +162,7 @@ static bool make_state(struct workspace *workspace) {
         return false;
     }
     pcre2_set_callout(state->context, count_steps, state);
+    state->steps_left = STEPS_FREE;
     workspace->regex_state = state;
     return true;
 }
@@ -182,10 +183,10 @@ static bool find_in_symbols(const struct regex *regex, struct workspace *workspa
     if (!workspace->regex_state && !make_state(workspace))
         return false;
     struct regex_state *state = workspace->regex_state;
-    size_t steps = STEPS_FREE + symbols.size * STEPS_PER_CHARACTER;
-    state->steps_left = (int64_t)steps;
+    state->steps_left += (int64_t)(symbols.size * STEPS_PER_CHARACTER);
     state->attempt = SIZE_MAX;
-    pcre2_set_match_limit(state->context, (uint32_t)size_min(steps, INT32_MAX));
+    pcre2_set_match_limit(state->context,
+                          (uint32_t)size_min(STEPS_FREE + symbols.size * STEPS_PER_CHARACTER, INT32_MAX));
     const size_t *found = pcre2_get_ovector_pointer(state->data);
     for (size_t at = 0, last_end = SIZE_MAX; at <= symbols.size;) {
         int status = search(regex, state, symbols, at);

@@ -3,7 +3,7 @@
 #include "lib/base/utf8.h"
 #include "lib/tokenizer/regex/reader.h"
 
-enum { REPEAT_LIMIT = 65535 };
+enum { REPEAT_LIMIT = 65535, SHORT_REPEAT = 16 };
 
 struct group {
     size_t first_item;
@@ -89,7 +89,7 @@ static bool end_atom(struct parser *parser, size_t first, bool may_be_empty) {
             return reader_refuse(&parser->reader, "repeating what may be empty");
         if (repeat.most != UNBOUNDED && repeat.most < repeat.least)
             return reader_refuse(&parser->reader, "a repeat whose bounds are in reverse");
-        repeat.metered = repeat.most == UNBOUNDED && !at_end_of_match(parser);
+        repeat.metered = (repeat.most == UNBOUNDED || repeat.most > SHORT_REPEAT) && !at_end_of_match(parser);
         if ((repeated && !enclose(parser, first)) || !push(parser, repeat))
             return false;
         struct regex_item *atom = &parser->items->data[first];
