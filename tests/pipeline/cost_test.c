@@ -63,3 +63,23 @@ Test(cost, the_buffers_of_one_range_do_not_outlast_it) {
         wire_send_in(16 << 20, (struct request){bert}, wire_repeat("{'inputs': {'text': '", "a,", 50000, pairs));
     cr_expect_eq(answer.code, ERROR_NONE, "%s", answer.message);
 }
+
+Test(cost, tok_encodes_a_shared_text_once_to_the_same_effect) {
+    const struct named_tokenizer bytes = {"bytes", rig_load("byt5", NULL)};
+    const char *settings = "{'inputs': {'text': 'string', 'n': 'int32'}, 'steps': 'tok(`bytes`, 4, eos=`sticky`)'}";
+    struct pipeline_description description = {"p", rig_json(settings), .tokenizers = &bytes, .tokenizer_count = 1};
+    const struct pipeline *pipeline = pipeline_build(&description, &rig.arena, &rig.err);
+    cr_assert(pipeline, "%s", rig.err.message);
+    static const char *const BODIES[][2] = {
+        {"{'inputs': {'text': 'abcdef', 'n': [1, 2]}}", "{'inputs': {'text': ['abcdef', 'abcdef'], 'n': [1, 2]}}"},
+        {"{'inputs': {'text': 'a', 'n': [1, 2]}}", "{'inputs': {'text': ['a', 'a'], 'n': [1, 2]}}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(BODIES); i++) {
+        struct answer shared = wire_post(pipeline, PROTOCOL_JSON, BODIES[i][0]),
+                      each = wire_post(pipeline, PROTOCOL_JSON, BODIES[i][1]);
+        expect_same_json(wire_json(shared), wire_json(each));
+        cr_expect_arr_eq(&shared.reply.counts, &each.reply.counts, sizeof each.reply.counts);
+    }
+    const char *rows = wire_repeat("', 'n': [", "1,", 5000, "1]}}").data;
+    wire_json(wire_send_in(4 << 20, (struct request){pipeline}, wire_repeat("{'inputs': {'text': '", "1", 5000, rows)));
+}

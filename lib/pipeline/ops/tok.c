@@ -1,3 +1,4 @@
+#include "lib/base/size.h"
 #include "lib/pipeline/fit.h"
 #include "lib/pipeline/ops/arguments.h"
 #include "lib/pipeline/parameters.h"
@@ -63,7 +64,7 @@ static size_t look_up(const struct tok *tok, int32_t *restrict ids, size_t count
     return unknown;
 }
 
-static bool run_tok(const struct op_call *call, struct error *err) {
+static bool run_each_row(const struct op_call *call, struct error *err) {
     const struct tok *tok = call->config;
     struct column *output = call->outputs[0];
     struct column encoded = *output;
@@ -87,6 +88,26 @@ static bool run_tok(const struct op_call *call, struct error *err) {
     if (tok->looked_up)
         counts->unknown_tokens += look_up(tok, output->int32s, column_items(output));
     return true;
+}
+
+/* A text that stands for every row is encoded once. */
+static bool run_tok(const struct op_call *call, struct error *err) {
+    const struct tok *tok = call->config;
+    if (call->rows <= 1 || (!tok->text.data && call->inputs[0]->rows > 1))
+        return run_each_row(call, err);
+    struct run_counts before = call->run->counts, *counts = &call->run->counts;
+    *counts = (struct run_counts){0};
+    struct column single = *call->outputs[0];
+    struct op_call once = *call;
+    once.rows = single.rows = 1;
+    once.outputs = (struct column *[]){&single};
+    if (!run_each_row(&once, err))
+        return false;
+    *counts = (struct run_counts){before.rows, before.tokens + counts->tokens * call->rows,
+                                  before.unknown_tokens + counts->unknown_tokens * call->rows,
+                                  size_max(before.truncated_rows, counts->truncated_rows * call->rows)};
+    return op_charge(call, size_mul(column_items(&single), call->rows - 1), err) &&
+           rows_repeat(call, &single, call->outputs[0], err);
 }
 
 /* A vocabulary that refuses some id is left to its own step, which names the row. */
@@ -150,7 +171,7 @@ static bool build_tok(struct op_builder *builder, const json_t *arguments, struc
     ids.pad.int32 = tok->pad_id;
     return op_write(builder, keys.out, ids, err) &&
            op_define(builder, (struct op){run_tok, tok, OP_SHARES_NOTHING, .uses_parameters = !tok->text.data,
-                                          .absorb_lookup = absorb_lookup});
+                                          .takes_single_rows = true, .absorb_lookup = absorb_lookup});
 }
 
 const struct op_kind TOK_OP = {"tok", PARAMETERS("model", "length", "bos", "eos", "text", KEY_PARAMETERS), 2,
