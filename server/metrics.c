@@ -1,9 +1,8 @@
 #include "server/metrics.h"
 
-#include "lib/base/hash.h"
-
 #include <stdarg.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 static const unsigned STATUSES[] = {200, 400, 401, 404, 405, 408, 409, 413, 422, 431, STATUS_CLIENT_GONE, 503, 500};
 
@@ -49,9 +48,7 @@ struct total {
 };
 
 static size_t chain_of(const char *pipeline) {
-    struct digest digest = {0};
-    digest_add(&digest, span_of(pipeline));
-    return digest.low % TALLY_CHAINS;
+    return XXH3_64bits(pipeline, strlen(pipeline)) % TALLY_CHAINS;
 }
 
 static struct series *find_series(const struct tally *tally, const char *pipeline) {

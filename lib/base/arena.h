@@ -40,3 +40,14 @@ void arena_clear(struct arena *arena);
 
 /* Frees everything and leaves the arena ready for use. */
 void arena_release(struct arena *arena);
+
+/* An arena whose first small allocations lie on the caller's stack, and so cost no call to malloc. Do not clear it. */
+struct stack_arena {
+    struct arena arena;
+    _Alignas(max_align_t) char start[8192 + ARENA_PADDING];
+};
+
+static inline struct arena *stack_arena_open(struct stack_arena *stack, struct memory *memory) {
+    stack->arena = (struct arena){.memory = memory, .next = stack->start, .room = sizeof stack->start - ARENA_PADDING};
+    return &stack->arena;
+}

@@ -68,9 +68,9 @@ static bool run_each_row(const struct op_call *call, struct error *err) {
     const struct tok *tok = call->config;
     struct column *output = call->outputs[0];
     struct column encoded = *output;
-    struct arena scratch = {.memory = call->arena->memory};
-    bool is_encoded = encode_rows(call, &encoded, &scratch, err);
-    arena_release(&scratch);
+    struct stack_arena scratch;
+    bool is_encoded = encode_rows(call, &encoded, stack_arena_open(&scratch, call->arena->memory), err);
+    arena_release(&scratch.arena);
     if (!is_encoded)
         return false;
     union value final_pad = output->pad;

@@ -208,9 +208,9 @@ static bool tokenize_rows(const struct op_call *call, bool pairs, struct arena *
 }
 
 static bool tokenize(const struct op_call *call, bool pairs, struct error *err) {
-    struct arena scratch = {.memory = call->arena->memory};
-    bool done = tokenize_rows(call, pairs, &scratch, err);
-    arena_release(&scratch);
+    struct stack_arena scratch;
+    bool done = tokenize_rows(call, pairs, stack_arena_open(&scratch, call->arena->memory), err);
+    arena_release(&scratch.arena);
     return done;
 }
 
