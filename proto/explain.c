@@ -59,7 +59,8 @@ static json_t *show_row(const struct column *column, size_t row, bool *cut) {
 static json_t *show_step(const struct traced_step *step) {
     json_t *columns = json_object();
     bool cut = false;
-    for (const struct named_column *named = step->columns; named < step->columns + step->column_count; named++) {
+    for (size_t index = 0; index < step->column_count; index++) {
+        const struct named_column *named = &step->columns[index];
         if (named->column.absent)
             continue;
         json_t *rows = json_array();
@@ -77,7 +78,8 @@ static json_t *explanation(const struct exchange *exchange) {
     const struct pipeline *pipeline = exchange->pipeline;
     const run_trace *trace = exchange->state;
     json_t *plan = json_array(), *steps = json_array(), *outputs = json_array();
-    for (const struct plan_line *line = pipeline->plan; line < pipeline->plan + pipeline->plan_size; line++) {
+    for (size_t index = 0; index < pipeline->plan_size; index++) {
+        const struct plan_line *line = &pipeline->plan[index];
         bool unneeded = line->fate == STEP_RUNS && !(line->serves & exchange->view.wanted);
         json_array_append_new(plan, json_pack("{ss sI ss}", "step", line->text, "depth", (json_int_t)line->depth,
                                               "fate", step_fate_name(unneeded ? STEP_DROPPED : line->fate)));

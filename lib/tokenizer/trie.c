@@ -145,10 +145,11 @@ static bool place_all(struct builder *builder, const struct piece *pieces, size_
         return false;
     builder->spare_keys = builder->keys + count;
     uint32_t kept = 0;
-    for (const struct piece *piece = pieces; piece < pieces + count; piece++)
-        if (!piece->hidden && piece->text.size)
-            builder->keys[kept++] =
-                (struct key){(const uint8_t *)piece->text.data, (uint32_t)piece->text.size, piece->id};
+    for (size_t i = 0; i < count; i++) {
+        struct span text = pieces[i].text;
+        if (!pieces[i].hidden && text.size)
+            builder->keys[kept++] = (struct key){(const uint8_t *)text.data, (uint32_t)text.size, pieces[i].id};
+    }
 
     clear_bit(builder->free_slots.data, 0); /* The root. */
     clear_bit(builder->free_bases.data, 0); /* The leaves. */

@@ -125,6 +125,7 @@ def steps():
     for steps in STEPS:
         yield step_case(steps, {"text": "The a b", "n": 2, "f": [0.25, 1e9], "b": True})
     yield step_case("lower|strfmt('q: {text}')", {"text": "A"}, model="", parameters={"max_length": 9})
+    yield step_case("", {"text": "a"}, outputs=["text"])
     predictor = {"ids": {"from": "text", "dtype": "int32"}}
     yield step_case("tok('bytes')", {"text": "a"}, outputs=["text"], predictor=predictor, parameters=PARAMETERS[6])
 
@@ -238,6 +239,9 @@ def tokenizer_json():
         document["padding"] = {"pad_token": "<s>", "direction": "Left", "pad_type_id": 0}
         side_files = SIDE_FILES if index % 9 == 0 else {}
         yield case({"tokenizer.json": document, **side_files, "load": {"options": {}}, "text": TEXT})
+    for model in MODELS:
+        empty = {key: type(value)() if key in ("vocab", "merges") else value for key, value in model.items()}
+        yield case({"tokenizer.json": {"version": "1.0", "model": empty}, "text": TEXT})
 
 
 def vocab_files():

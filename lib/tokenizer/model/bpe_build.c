@@ -24,7 +24,8 @@ static bool index_symbols(struct bpe *self, const struct model_spec *spec, struc
         return false;
     memset(self->symbols, 0xFF, count * sizeof *self->symbols);
     bool affixes = self->prefix.size || self->suffix.size;
-    for (const struct piece *piece = spec->pieces.data; piece < spec->pieces.data + spec->pieces.count; piece++) {
+    for (size_t index = 0; index < spec->pieces.count; index++) {
+        const struct piece *piece = &spec->pieces.data[index];
         struct span text = piece->text;
         bool single = text.size && text.size == (spec->raw_bytes ? 1 : utf8_length(text.data[0]));
         if (piece->hidden || !(single || affixes))
@@ -188,7 +189,8 @@ static bool allows_head_starts(const struct study *study) {
 static void find_edges(const struct study *study, struct head_starts *starts) {
     for (size_t i = 0; i < BYTE_PAIRS; i++)
         starts->left_edges[i] = starts->right_edges[i] = NO_MERGE;
-    for (const struct merge *merge = study->live.data; merge < study->live.data + study->live.count; merge++) {
+    for (size_t index = 0; index < study->live.count; index++) {
+        const struct merge *merge = &study->live.data[index];
         struct span right = study->texts[merge->right];
         size_t joint = joint_of(study, merge);
         if (right.size < utf8_length(right.data[0]) && merge->rank < starts->left_edges[joint])
