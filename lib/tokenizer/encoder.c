@@ -162,6 +162,7 @@ bool encoder_run(struct encoder *encoder, struct span text, struct tokens *token
     const struct tokenizer *tokenizer = encoder->tokenizer;
     size_t enough = encoder->options.enough && !tokenizer->fuses_unknown_words ? encoder->options.enough : SIZE_MAX;
     encoder->normalizing.err = encoder->splitting.err = err;
+    encoder->splitting.first_character_last = text.size ? (uint32_t)utf8_length(text.data[0]) - 1 : 0;
     encoder->tokens = tokens;
     encoder->misses->in_row = 0;
     encoder->first_token = tokens->ids.count;

@@ -43,6 +43,7 @@ struct workspace {
     const struct cpu *cpu;
     struct error *err;
     bool tracks_origins;
+    uint32_t first_character_last; /* Origins up to this one lie in the source's first character. */
     byte_vector bytes[2];
     origin_vector origins[2];
     VECTOR(struct match) matches; /* Of the last search. */

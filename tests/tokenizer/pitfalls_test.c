@@ -118,6 +118,16 @@ Test(pitfalls, each_way_of_adding_a_prefix_differs) {
     expect_tokens(prepend, "a<s>a", "▁ a <s> ▁ a");
 }
 
+Test(pitfalls, all_that_comes_from_the_first_character_counts_as_first) {
+    const struct loaded_tokenizer *loaded =
+        from_json("{'model': {'type': 'BPE', 'vocab': {'_': 0, 'Ã': 1, '©': 2, 'a': 3}, 'merges': []},"
+                  " 'normalizer': {'type': 'ByteLevel'}, 'pre_tokenizer': {'type': 'Sequence', 'pretokenizers': ["
+                  "{'type': 'FixedLength', 'length': 1}, {'type': 'Metaspace', 'replacement': '_', 'prepend_scheme': "
+                  "'first'}]}}");
+    expect_tokens(loaded, "éé", "_ Ã _ © Ã ©");
+    expect_tokens(loaded, "aé", "_ a Ã ©");
+}
+
 Test(pitfalls, unigram_fuses_unknown_characters) {
     cr_expect_not_null(strstr(rig_spans(rig_load(FIXTURES "unigram", NULL), SPAN("a漢字b")), " <unk>(1,3) "));
     cr_expect_not_null(strstr(rig_spans(rig_load(FIXTURES "unigram.model", NULL), SPAN("a漢字b")), " <unk>(1,3) "));

@@ -50,10 +50,12 @@ static bool split_word(const struct metaspace *self, struct workspace *workspace
     return true;
 }
 
-static bool lacks_marker(const struct metaspace *self, const struct text *text, size_t start) {
+static bool lacks_marker(const struct metaspace *self, const struct workspace *workspace, const struct text *text,
+                         size_t start) {
     if (self->prepend == PREPEND_NEVER || has_at(text, start, self->marker) || has_at(text, start, self->replaced))
         return false;
-    return self->prepend == PREPEND_ALWAYS || (text_origin(text, start) & ~ORIGIN_EMPTY) == 0;
+    return self->prepend == PREPEND_ALWAYS ||
+           (text_origin(text, start) & ~ORIGIN_EMPTY) <= workspace->first_character_last;
 }
 
 static size_t find_replaced(const struct metaspace *self, const struct text *text, size_t at) {
@@ -94,7 +96,7 @@ static bool rewrite_words(const struct metaspace *self, struct workspace *worksp
     struct rewriter rewriter = rewrite_start(workspace, text);
     for (size_t i = 0; i < words->starts.count; i++) {
         rewriter.at = words->starts.data[i];
-        if (lacks_marker(self, text, rewriter.at))
+        if (lacks_marker(self, workspace, text, rewriter.at))
             rewrite_bytes(&rewriter, self->marker, text_origin(text, rewriter.at));
         if (replaced < rewriter.at)
             replaced = find_replaced(self, text, rewriter.at);
@@ -115,7 +117,7 @@ static bool apply(const struct pretokenizer *stage, struct workspace *workspace,
     size_t replaced = find_replaced(self, text, 0);
     bool changes = replaced < text->size;
     for (size_t i = 0; i < count && !changes; i++)
-        changes = lacks_marker(self, text, words->starts.data[i]);
+        changes = lacks_marker(self, workspace, text, words->starts.data[i]);
 
     uint32_t *ends = changes ? workspace_scratch(workspace, count, sizeof *ends) : words->ends.data;
     if (changes && !(ends && rewrite_words(self, workspace, text, words, replaced, ends)))
