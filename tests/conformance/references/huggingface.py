@@ -26,7 +26,7 @@ class HuggingFace(Reference):
         added = tokenizer.get_added_tokens_decoder()
         self.typed_tokens = [token.content for token in added.values()]
         self.special_ids = {id_ for id_, token in added.items() if token.special}
-        self.id_count = max([tokenizer.get_vocab_size(False), *(id_ + 1 for id_ in added)])
+        self.id_count = 1 + max([*tokenizer.get_vocab(False).values(), *added])  # A trainer can leave gaps.
         self.variants = {(False, False): tokenizer}
 
     @classmethod
