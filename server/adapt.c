@@ -182,9 +182,7 @@ static bool add_line(const struct adaptation *adaptation, struct span line, stru
     if (!adaptation->field)
         return (!adaptation->census.of_integers || read_integer(line, &line, &batch->arena, err)) &&
                vector_push(&batch->arena, &batch->strings, err, line);
-    const json_t *row = json_parse(&batch->arena, line, 0, err);
-    if (!row && span_starts_with(span_of(err->message), SPAN("line 1, "))) /* The caller knows the real line. */
-        return fail(err, err->code, "%s", err->message + strlen("line 1, "));
+    const json_t *row = json_parse_line(&batch->arena, line, 0, err);
     return row && json_expect(row, JSON_OBJECT, err) && json_require(row, adaptation->field, err) &&
            add_json_value(adaptation, json_object_get(row, adaptation->field), batch, err);
 }

@@ -132,7 +132,7 @@ static const struct registry_entry *choose_entry(const struct registry *registry
 }
 
 static bool replay_line(const struct registry *registry, struct span text, struct arena *arena, struct error *err) {
-    json_t *line = json_parse(arena, text, JSON_REJECT_DUPLICATES, err), *expected = NULL, *value;
+    json_t *line = json_parse_line(arena, text, JSON_REJECT_DUPLICATES, err), *expected = NULL, *value;
     if (!line || !json_expect(line, JSON_OBJECT, err) || !json_get(line, "expected", JSON_OBJECT, &expected, err))
         return false;
     if (json_object_size(expected) == 0)

@@ -77,7 +77,7 @@ static NOINLINE json_t *load_or_escape(struct span text, size_t flags, json_erro
     return document;
 }
 
-json_t *json_parse(struct arena *arena, struct span text, size_t flags, struct error *err) {
+static json_t *parse(struct arena *arena, struct span text, size_t flags, bool names_line, struct error *err) {
     struct json_scope scope;
     json_error_t problem = {0};
     json_begin(&scope, arena);
@@ -88,9 +88,21 @@ json_t *json_parse(struct arena *arena, struct span text, size_t flags, struct e
         return NULL;
     if (without_bom(text).size == 0)
         error_set(err, ERROR_MALFORMED_JSON, "the text is empty");
-    else if (!document && check_saved_text(text, ERROR_MALFORMED_JSON, err))
+    else if (document || !check_saved_text(text, ERROR_MALFORMED_JSON, err))
+        return document;
+    else if (names_line)
         error_set(err, ERROR_MALFORMED_JSON, "line %d, column %d: %s", problem.line, problem.column, problem.text);
-    return document;
+    else
+        error_set(err, ERROR_MALFORMED_JSON, "column %d: %s", problem.column, problem.text);
+    return NULL;
+}
+
+json_t *json_parse(struct arena *arena, struct span text, size_t flags, struct error *err) {
+    return parse(arena, text, flags, true, err);
+}
+
+json_t *json_parse_line(struct arena *arena, struct span line, size_t flags, struct error *err) {
+    return parse(arena, line, flags, false, err);
 }
 
 bool json_print(struct arena *arena, const json_t *value, size_t flags, struct span *text, struct error *err) {

@@ -13,6 +13,9 @@
  * as JSON_REJECT_DUPLICATES. Bad text is ERROR_MALFORMED_JSON, with its line and column. */
 MUST_USE json_t *json_parse(struct arena *arena, struct span text, size_t flags, struct error *err);
 
+/* The same for one line of a file. Its errors give only the column, since the caller knows the line. */
+MUST_USE json_t *json_parse_line(struct arena *arena, struct span line, size_t flags, struct error *err);
+
 /* Writes any one value, with a NUL behind it. `flags` are jansson's, such as JSON_COMPACT. */
 MUST_USE bool json_print(struct arena *arena, const json_t *value, size_t flags, struct span *text, struct error *err);
 
